@@ -1,0 +1,10 @@
+# The NVIDIA environment. The solver picks the newest Detectron2 build that the driver can run.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - detectron2=0.6=cuda*
+  - pytorch>=2.6=cuda*
+  - torchvision=*=cuda*
+  - pip
