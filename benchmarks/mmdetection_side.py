@@ -1,0 +1,123 @@
+"""MMDetection's side of each comparison, with its default settings. Runs in its own environment."""
+
+from pathlib import Path
+
+import mmcv
+import torch
+
+mmcv.__version__ = "2.1.0"  # MMDetection 3.3 refuses 2.2.0 by its number alone.
+
+import mmdet  # noqa: E402
+from mmdet.registry import DATASETS, MODELS  # noqa: E402
+from mmdet.structures import DetDataSample  # noqa: E402
+from mmdet.utils import register_all_modules  # noqa: E402
+from mmengine import Config  # noqa: E402
+from mmengine.dataset import pseudo_collate  # noqa: E402
+from mmengine.optim import build_optim_wrapper  # noqa: E402
+from mmengine.structures import InstanceData  # noqa: E402
+
+from benchmarks.cases import CLASSES, gradient_sample, median_seconds, seeded_pages, seeded_weights  # noqa: E402
+
+register_all_modules()
+
+
+def _replace(node: object, changes: dict) -> None:
+    """Sets each key of `changes` wherever the config has it."""
+    for key, value in (
+        node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
+    ):
+        if key in changes:
+            node[key] = changes[key]
+        else:
+            _replace(value, changes)
+
+
+def _build(config: str, settings: dict, device: str) -> tuple[Config, torch.nn.Module]:
+    cfg = Config.fromfile(Path(mmdet.__file__).parent / ".mim" / "configs" / config)
+    cfg.merge_from_dict(settings)
+    _replace(cfg.model, {"num_classes": CLASSES})
+    model = MODELS.build(cfg.model)
+    shapes = {name: value.shape for name, value in model.state_dict().items() if value.is_floating_point()}
+    model.load_state_dict(
+        {name: torch.from_numpy(value) for name, value in seeded_weights(shapes).items()}, strict=False
+    )
+    return cfg, model.to(device)
+
+
+def _batch(sizes: list) -> dict:
+    inputs, samples = [], []
+    for page in seeded_pages(sizes):
+        size = page["pixels"].shape[:2]
+        sample = DetDataSample(metainfo={"img_shape": size, "ori_shape": size, "scale_factor": (1.0, 1.0)})
+        sample.gt_instances = InstanceData(
+            bboxes=torch.from_numpy(page["boxes"]), labels=torch.from_numpy(page["labels"])
+        )
+        inputs.append(torch.from_numpy(page["pixels"]).flip(2).permute(2, 0, 1).contiguous())
+        samples.append(sample)
+    return {"inputs": inputs, "data_samples": samples}
+
+
+def outputs(config: str, settings: dict, sizes: list, gradient_values: int) -> dict:
+    _, model = _build(config, settings, "cpu")
+    with torch.no_grad():
+        found = [sample.pred_instances for sample in model.eval().test_step(_batch(sizes))]
+    losses = model.train()(**model.data_preprocessor(_batch(sizes), True), mode="loss")
+    total, logged = model.parse_losses(losses)
+    total.backward()
+    return {
+        "shapes": {
+            name: list(value.shape) for name, value in model.state_dict().items() if value.is_floating_point()
+        },
+        "detections": [
+            {"boxes": one.bboxes.tolist(), "scores": one.scores.tolist(), "labels": one.labels.tolist()}
+            for one in found
+        ],
+        "losses": {name: value.item() for name, value in logged.items() if "loss_" in name},
+        "gradients": {
+            name: gradient_sample(parameter.grad.numpy(), gradient_values)
+            for name, parameter in model.named_parameters()
+            if parameter.grad is not None
+        },
+    }
+
+
+def save_checkpoint(config: str, settings: dict, path: str) -> dict:
+    _, model = _build(config, settings, "cpu")
+    torch.save({"state_dict": model.state_dict(), "meta": {}}, path)
+    return {}
+
+
+def time_training(config: str, settings: dict, sizes: list, repeats: int, device: str) -> dict:
+    cfg, model = _build(config, settings, device)
+    cfg.optim_wrapper.optimizer.lr = 1e-9  # Both sides keep the same boxes, and so the same work.
+    optimizer = build_optim_wrapper(model.train(), cfg.optim_wrapper)
+    batches = [_batch(sizes) for _ in range(repeats + 1)]
+    return {
+        "seconds": median_seconds(lambda: model.train_step(batches.pop(), optimizer)["loss"].item(), repeats)
+    }
+
+
+def time_evaluation(config: str, settings: dict, annotations: str, repeats: int, device: str) -> dict:
+    """Decoding, resizing and the model. Its scoring is left out, in its favour."""
+    cfg, model = _build(config, settings, device)
+    pipeline = [step for step in cfg.test_dataloader.dataset.pipeline if step["type"] != "LoadAnnotations"]
+    prefix = {"img": str(Path(annotations).parent)}
+    pages = DATASETS.build(
+        {
+            "type": "CocoDataset",
+            "ann_file": annotations,
+            "data_prefix": prefix,
+            "pipeline": pipeline,
+            "test_mode": True,
+        }
+    )
+    loader = torch.utils.data.DataLoader(
+        pages, num_workers=2, persistent_workers=True, collate_fn=pseudo_collate
+    )
+    model.eval()
+
+    @torch.no_grad()
+    def evaluate() -> list:
+        return [model.test_step(batch)[0].pred_instances.cpu() for batch in loader]
+
+    return {"seconds": median_seconds(evaluate, repeats) / len(pages)}

@@ -1,0 +1,77 @@
+"""Running one side of a comparison in a process of its own."""
+
+import json
+import os
+import platform
+import runpy
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def mmdetection_python() -> str:
+    """`MMDETECTION_PYTHON` if it is set; otherwise an environment that is made here on first use."""
+    if given := os.environ.get("MMDETECTION_PYTHON"):
+        return given
+    setup = runpy.run_path(str(ROOT / "run"))
+    prefix = setup["HOME"] / "mmdetection"
+    python = str(prefix / "bin" / "python")
+    if not any(prefix.glob("lib/*/site-packages/mmdet")):
+        recipe, failure = ROOT / "benchmarks" / "mmdetection.yml", "could not install MMDetection."
+        setup["call"](
+            [setup["package_manager"](), "env", "create", "--yes", "--prefix", prefix, "--file", recipe],
+            failure,
+        )
+        setup["call"](
+            [python, "-m", "pip", "install", "--no-deps", "mmdet==3.3.0", "opencv-python-headless"], failure
+        )
+    return python
+
+
+def call(module: str, function: str, **arguments: object) -> dict:
+    """Calls a function of a benchmark module in a fresh process, and adds its `peak_gb` to the result."""
+    python = mmdetection_python() if module == "mmdetection_side" else sys.executable
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "result.json")
+        command = [
+            python,
+            "-m",
+            "benchmarks.peer",
+            module,
+            function,
+            json.dumps(arguments, default=str),
+            result,
+        ]
+        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{module}.{function} failed:\n{done.stdout}{done.stderr}")
+        return json.loads(result.read_text())
+
+
+def processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    name = next(
+        (line.partition(":")[2].strip() for line in lines if line.startswith("model name")),
+        platform.processor(),
+    )
+    bfloat16 = "with" if any("avx512_bf16" in line for line in lines) else "without"
+    return f"{name}, {os.cpu_count()} cores, {bfloat16} bfloat16 instructions"
+
+
+def _peak_gb() -> float:
+    if "torch" in sys.modules and (cuda := sys.modules["torch"].cuda).is_initialized():
+        return cuda.max_memory_allocated() / 1e9
+    # Not getrusage, whose figure starts at the parent's.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
+
+
+if __name__ == "__main__":
+    import importlib
+
+    module, function, arguments, result = sys.argv[1:]
+    figures = getattr(importlib.import_module(f"benchmarks.{module}"), function)(**json.loads(arguments))
+    Path(result).write_text(json.dumps({**figures, "peak_gb": _peak_gb()}))

@@ -1,0 +1,55 @@
+"""This project's side of each comparison, through the code that `train_net.py` runs."""
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.structures import Boxes, Instances
+
+from benchmarks.cases import CLASSES, median_seconds, seeded_pages
+from dataset_registry import read_dataset
+from sparsedoc.checkpoint.weights import load_whole, read_weights
+from sparsedoc.config import load_config
+from sparsedoc.engine.detecting import detect_pages
+from sparsedoc.engine.machine import tune_process
+from sparsedoc.engine.settings import model_for
+from sparsedoc.engine.step import TrainingStep
+from sparsedoc.evaluation.model_scoring import score_model
+
+
+def build(config: str, settings: list[str], checkpoint: str) -> tuple[CfgNode, torch.nn.Module]:
+    cfg = load_config(config, settings)
+    model = model_for(cfg, CLASSES)
+    load_whole(model, read_weights(checkpoint))
+    return cfg, model
+
+
+def batch(sizes: list) -> list[dict]:
+    pages = []
+    for page in seeded_pages(sizes):
+        instances = Instances(page["pixels"].shape[:2])
+        instances.gt_boxes, instances.gt_classes = (
+            Boxes(torch.from_numpy(page["boxes"])),
+            torch.from_numpy(page["labels"]),
+        )
+        pages.append({"image": torch.from_numpy(page["pixels"]).permute(2, 0, 1), "instances": instances})
+    return pages
+
+
+def time_training(config: str, settings: list[str], checkpoint: str, sizes: list, repeats: int) -> dict:
+    tune_process()
+    step, pages = TrainingStep(*build(config, settings, checkpoint)), batch(sizes)
+    return {"seconds": median_seconds(lambda: step(pages, rate=1e-9), repeats), "precision": str(step.dtype)}
+
+
+def time_evaluation(
+    config: str, settings: list[str], checkpoint: str, annotations: str, repeats: int
+) -> dict:
+    """Preparing the model, decoding, resizing, the model and scoring."""
+    tune_process()
+    cfg, model = build(config, settings, checkpoint)
+    pages = read_dataset(annotations)
+    classes = [*pages.classes, *map(str, range(CLASSES))][:CLASSES]
+
+    def evaluate() -> dict:
+        return score_model(pages, detect_pages(cfg, model, pages), classes, [0.5] * CLASSES)
+
+    return {"seconds": median_seconds(evaluate, repeats) / len(pages)}

@@ -1,0 +1,60 @@
+"""The bridge to Detectron2's `DatasetCatalog`, in both directions."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from detectron2.data import DatasetCatalog, MetadataCatalog
+from detectron2.structures import BoxMode
+
+from dataset_registry.assembly import assemble
+from dataset_registry.dataset import Dataset
+from dataset_registry.draft import Draft
+from dataset_registry.reading import ReadOptions, read_dataset
+from dataset_registry.strings import Strings
+from sparsedoc.errors import InputError, first_line
+
+
+def register_dataset(name: str, dataset: Dataset) -> None:
+    """Makes the dataset available to any Detectron2 code under `name`, replacing what was there."""
+    for catalog in (DatasetCatalog, MetadataCatalog):
+        catalog.pop(name, None)
+    DatasetCatalog.register(name, lambda: dataset)
+    MetadataCatalog.get(name).set(
+        thing_classes=list(dataset.classes),
+        thing_dataset_id_to_contiguous_id={own: index for index, own in enumerate(dataset.class_ids)},
+        evaluator_type="coco",
+    )
+
+
+def open_dataset(name: str, options: ReadOptions, split: str) -> Dataset:
+    """Opens a path, a built-in dataset, or one that other code has registered with Detectron2."""
+    if name not in DatasetCatalog:
+        return read_dataset(name, options, split)
+    try:
+        records = DatasetCatalog.get(name)
+    except OSError as error:
+        raise InputError(f"{name}: cannot be loaded ({first_line(error)})") from error
+    return records if isinstance(records, Dataset) else _from_records(name, records)
+
+
+def _from_records(name: str, records: list[dict]) -> Dataset:
+    classes = MetadataCatalog.get(name).get("thing_classes")
+    if classes is None:
+        raise InputError(f"{name}: its metadata has no thing_classes")
+    draft = Draft(Path(name), class_names=list(classes), class_ids=list(range(len(classes))))
+    annotations = []
+    for record in records:
+        file = str(record["file_name"])
+        page = draft.add_page(file, draft.page_size(file, (record.get("width", 0), record.get("height", 0))))
+        draft.page_ids[page] = record.get("image_id", page + 1)
+        for annotation in record.get("annotations", []):
+            corners = BoxMode.convert(list(annotation["bbox"]), annotation["bbox_mode"], BoxMode.XYXY_ABS)
+            draft.add_box(page, classes[annotation["category_id"]], corners)
+            annotations.append(annotation)
+    draft.crowds = np.array([annotation.get("iscrowd", 0) for annotation in annotations], bool)
+    polygons = (annotation.get("segmentation") for annotation in annotations)
+    draft.outlines = Strings.of(
+        json.dumps(outline, default=float) if isinstance(outline, list) else "" for outline in polygons
+    )
+    return assemble(draft)

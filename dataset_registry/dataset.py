@@ -1,0 +1,116 @@
+"""What every format is read into: COCO's content, held in columns.
+
+Millions of boxes take a few arrays rather than millions of Python objects, and a subset of the
+pages shares the box columns of the whole.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dataset_registry.problems import Problem
+from dataset_registry.strings import Strings
+from sparsedoc.class_names import class_positions
+
+LEFT_OUT = -1
+XYWH_ABS = 1  # Detectron2's BoxMode of that name
+
+
+class Pages(NamedTuple):
+    ids: Strings  # the file's own, as JSON
+    files: Strings
+    documents: Strings
+    sizes: np.ndarray  # (pages, 2) width, height
+    spans: np.ndarray  # (pages, 2) start and end of the page's rows in `Objects`
+
+
+class Objects(NamedTuple):
+    boxes: np.ndarray  # (objects, 4) x, y, width, height, as the file gives them
+    labels: np.ndarray  # index of the class, or LEFT_OUT
+    crowds: np.ndarray
+    areas: np.ndarray
+    outlines: Strings  # COCO's `segmentation` as JSON; no rows unless asked for
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: str
+    classes: tuple[str, ...]
+    class_ids: tuple[int | str, ...]  # the file's own
+    pages: Pages
+    objects: Objects
+    problems: tuple[Problem, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.pages.sizes)
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        """A page as one of Detectron2's dataset dicts, with its boxes clipped to the page."""
+        width, height = self.pages.sizes[index].tolist()
+        rows = self.rows_of(index)
+        boxes = self.objects.boxes[rows]
+        low = boxes[:, :2].clip(0)
+        sides = (boxes[:, 2:] - (low - boxes[:, :2])).clip(max=(width, height) - low)
+        labels, crowds = self.objects.labels[rows].tolist(), self.objects.crowds[rows].tolist()
+        annotations = [
+            {"bbox": box, "bbox_mode": XYWH_ABS, "category_id": label, "iscrowd": int(crowd)}
+            for box, label, crowd in zip(np.hstack([low, sides]).tolist(), labels, crowds, strict=True)
+        ]
+        if len(self.objects.outlines):
+            for annotation, row in zip(annotations, rows, strict=True):
+                if outline := json.loads(self.objects.outlines[row] or "null"):
+                    annotation["segmentation"] = outline
+        return {
+            "file_name": self.pages.files[index],
+            "image_id": json.loads(self.pages.ids[index]),
+            "width": width,
+            "height": height,
+            "annotations": annotations,
+        }
+
+    def rows_of(self, page: int) -> np.ndarray:
+        """One page's rows in `objects`."""
+        start, end = self.pages.spans[page]
+        return start + np.flatnonzero(self.objects.labels[start:end] != LEFT_OUT)
+
+    def object_index(self) -> tuple[np.ndarray, np.ndarray]:
+        """The page and the row in `objects` of every object, by page and then in the file's order."""
+        starts, ends = self.pages.spans.T
+        counts = ends - starts
+        pages = np.repeat(np.arange(len(self)), counts)
+        rows = np.arange(len(pages)) + (ends - counts.cumsum())[pages]
+        kept = self.objects.labels[rows] != LEFT_OUT
+        return pages[kept], rows[kept]
+
+    def objects_per_page(self) -> np.ndarray:
+        before = np.concatenate([[0], np.cumsum(self.objects.labels != LEFT_OUT)])
+        return before[self.pages.spans[:, 1]] - before[self.pages.spans[:, 0]]
+
+    def take(self, pages: np.ndarray) -> "Dataset":
+        ids, files, documents, sizes, spans = self.pages
+        return replace(
+            self,
+            pages=Pages(
+                ids.take(pages), files.take(pages), documents.take(pages), sizes[pages], spans[pages]
+            ),
+        )
+
+    def with_classes(self, classes: Sequence[str], renamed: Sequence[str] | None = None) -> "Dataset":
+        """The same pages with these classes, matched by name. Objects of other classes are left out.
+
+        Args:
+            renamed: a new name for each of this dataset's classes, to be matched in place of its own.
+        """
+        if renamed is None and tuple(classes) == self.classes:
+            return self
+        positions = class_positions(renamed or self.classes, classes)
+        own_ids = dict(zip(positions[::-1], self.class_ids[::-1], strict=True))
+        spare = 1 + max((known for known in self.class_ids if isinstance(known, int)), default=0)
+        class_ids = tuple(own_ids.get(index, spare + index) for index in range(len(classes)))
+        labels = np.array([*positions, LEFT_OUT], np.int16)[self.objects.labels]
+        return replace(
+            self, classes=tuple(classes), class_ids=class_ids, objects=self.objects._replace(labels=labels)
+        )

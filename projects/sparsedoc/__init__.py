@@ -1,0 +1,1 @@
+"""Finds tables, figures and other page objects in documents."""

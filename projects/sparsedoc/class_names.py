@@ -1,0 +1,23 @@
+"""Classes are identified by name, whatever the letter case, spacing or Unicode form."""
+
+import unicodedata
+from collections.abc import Iterable
+
+
+def class_key(name: str) -> str:
+    """Two names mean the same class when their keys are equal."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def distinct_classes(names: Iterable[str]) -> list[str]:
+    """Each class once, in order, under the first spelling met."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        spellings.setdefault(class_key(name), " ".join(name.split()))
+    return list(spellings.values())
+
+
+def class_positions(names: Iterable[str], among: Iterable[str]) -> list[int]:
+    """The index of each of `names` in `among`, or -1 where it is absent."""
+    positions = {class_key(name): index for index, name in enumerate(among)}
+    return [positions.get(class_key(name), -1) for name in names]

@@ -1,0 +1,55 @@
+"""What every command shares: expected failures become one message and an exit status."""
+
+import importlib.util
+import io
+import signal
+import sys
+
+import typer
+
+from sparsedoc.errors import InputError, StoppedBySignal
+from sparsedoc.messages import show_messages
+
+
+def new_app(help: str | None = None, no_args_is_help: bool = False) -> typer.Typer:
+    return typer.Typer(
+        help=help,
+        no_args_is_help=no_args_is_help,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def run_app(app: typer.Typer) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Class and file names need not fit the locale.
+    show_messages()
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+    except StoppedBySignal as stop:
+        print(
+            f"Stopped by {signal.Signals(stop.args[0]).name} after saving. Add --resume to go on.",
+            file=sys.stderr,
+        )
+        sys.exit(128 + stop.args[0])
+
+
+def require_detectron2() -> None:
+    missing = [
+        name
+        for name in ("torch", "detectron2", "safetensors", "scipy")
+        if importlib.util.find_spec(name) is None
+    ]
+    if missing:
+        raise InputError(
+            f"this command needs {', '.join(missing)}. In the project's checkout, "
+            "./run COMMAND sets everything up. "
+            "Otherwise install Detectron2 (conda install -c conda-forge "
+            "detectron2), then pip install '.[train]'"
+        )

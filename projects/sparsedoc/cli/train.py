@@ -1,0 +1,63 @@
+"""`sparsedoc train`, which is also `train_net.py`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sparsedoc.cli.running import require_detectron2
+
+ACCEPT_SETTINGS = {"ignore_unknown_options": True}  # A setting's value may start with a minus sign.
+
+
+def train(
+    settings: Annotated[
+        list[str] | None, Argument(metavar="[KEY VALUE]...", help="Config keys to change.")
+    ] = None,
+    config_file: Annotated[
+        str | None, Option(metavar="FILE", help="Such as configs/custom/srcnn_tiny.yaml.")
+    ] = None,
+    train: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Training pages. May be repeated.")
+    ] = None,
+    val: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Validation pages; otherwise cut from --train.")
+    ] = None,
+    test: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Pages to score the final model on.")
+    ] = None,
+    output: Annotated[Path | None, Option(metavar="DIR", help="Where the model and results go.")] = None,
+    minutes: Annotated[float | None, Option(min=0.001, help="Fit the schedule to this much time.")] = None,
+    eval_only: Annotated[
+        bool, Option("--eval-only", help="Score MODEL.WEIGHTS, or the model in --output.")
+    ] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --output.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --output.")] = False,
+    num_gpus: Annotated[int, Option(min=0, help="Processes on each machine: one a GPU, or on the CPU.")] = 1,
+    num_machines: Annotated[int, Option(min=1)] = 1,
+    machine_rank: Annotated[int, Option(min=0, help="This machine's number, from 0.")] = 0,
+    dist_url: Annotated[str, Option(metavar="URL", help="tcp://HOST:PORT of machine 0.")] = "auto",
+) -> None:
+    """Train a detector, or evaluate one."""
+    require_detectron2()
+    from sparsedoc.engine.job import Job
+    from sparsedoc.engine.runs import run_job
+
+    run_job(
+        Job(
+            config_file=config_file,
+            overrides=[*(["MODEL.DEVICE", "cpu"] if num_gpus == 0 else []), *(settings or [])],
+            train=train or (),
+            val=val or (),
+            test=test or (),
+            output=output,
+            minutes=minutes,
+            eval_only=eval_only,
+            resume=resume,
+            overwrite=overwrite,
+            num_gpus=max(num_gpus, 1),
+            num_machines=num_machines,
+            machine_rank=machine_rank,
+            dist_url=dist_url,
+        )
+    )

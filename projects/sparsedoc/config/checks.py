@@ -1,0 +1,112 @@
+"""Refuses settings that would fail later, or be ignored, with a message that names the key."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from detectron2.config import CfgNode
+
+from sparsedoc.config.loading import flatten
+from sparsedoc.errors import InputError
+
+# Refused at once: clipping and layer norms keep the loss finite at such a rate, so the trainer's
+# own watch for divergence would let a useless run go to its end.
+_SGD_SIZED_RATE = 0.005
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "MODEL.PRECISION": ("auto", "float32", "bfloat16", "float16"),
+    "MODEL.RESNETS.DEPTH": (18, 34, 50, 101, 152),
+    "MODEL.ROI_BOX_HEAD.POOLER_TYPE": ("ROIAlignV2",),
+    "MODEL.SparseRCNN.ACTIVATION": ("relu", "gelu"),
+    "MODEL.SparseRCNN.NUM_DYNAMIC": (2,),
+    "INPUT.FORMAT": ("RGB", "BGR"),
+    "INPUT.RANDOM_FLIP": ("horizontal", "vertical", "none"),
+    "INPUT.MIN_SIZE_TRAIN_SAMPLING": ("choice", "range"),
+    "DATALOADER.SAMPLER_TRAIN": ("TrainingSampler",),
+    "SOLVER.OPTIMIZER": ("ADAMW", "SGD"),
+    "SOLVER.LR_SCHEDULER_NAME": ("WarmupMultiStepLR", "WarmupCosineLR"),
+    "SOLVER.WARMUP_METHOD": ("linear", "constant"),
+    "SOLVER.CLIP_GRADIENTS.CLIP_TYPE": ("full_model", "norm", "value"),
+    "TEST.AUG.ENABLED": (False,),
+    "TEST.PRECISE_BN.ENABLED": (False,),
+}
+_RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
+    "above 0": (
+        lambda value: value > 0,
+        (
+            "INPUT.MAX_SIZE_TRAIN",
+            "INPUT.MAX_SIZE_TEST",
+            "MODEL.SparseRCNN.NUM_PROPOSALS",
+            "MODEL.SparseRCNN.NUM_HEADS",
+            "MODEL.SparseRCNN.NHEADS",
+            "MODEL.SparseRCNN.ROI_CONTEXT",
+            "SOLVER.IMS_PER_BATCH",
+            "SOLVER.MAX_ITER",
+            "TEST.MAX_VALIDATIONS",
+        ),
+    ),
+    "0 or more": (
+        lambda value: value >= 0,
+        (
+            "DATALOADER.NUM_WORKERS",
+            "INPUT.MIN_SIZE_TEST",
+            "MODEL.SparseRCNN.DENOISING.PROPOSALS",
+            "SOLVER.BASE_LR",
+            "SOLVER.EPOCHS",
+            "SOLVER.MINUTES",
+            "SOLVER.PAGES_PER_PASS",
+            "SOLVER.REFERENCE_BATCH",
+            "SOLVER.WARMUP_ITERS",
+        ),
+    ),
+    "between 0 and 0.5": (
+        lambda value: 0 < value < 0.5,
+        ("DATASETS.VAL_FRACTION", "MODEL.SparseRCNN.DENOISING.NOISE"),
+    ),
+    # With fewer channels, PyTorch's CPU kernel for a strided 1×1 convolution corrupts memory.
+    "16 or more": (lambda value: value >= 16, ("MODEL.RESNETS.RES2_OUT_CHANNELS",)),
+    "one or more sizes": (lambda sizes: len(sizes) > 0, ("INPUT.MIN_SIZE_TRAIN",)),
+}
+
+
+def check_config(cfg: CfgNode) -> None:
+    values = dict(flatten(cfg))
+    for key, choices in _CHOICES.items():
+        if values[key] not in choices:
+            raise InputError(f"{key} must be {' or '.join(map(str, choices))}, not {values[key]!r}")
+    for wanted, (holds, keys) in _RANGES.items():
+        for key in keys:
+            if not holds(values[key]):
+                raise InputError(f"{key} must be {wanted}, not {values[key]!r}")
+    rate_drops(cfg)
+    if cfg.SOLVER.OPTIMIZER == "ADAMW" and cfg.SOLVER.BASE_LR >= _SGD_SIZED_RATE:
+        raise InputError(
+            f"SOLVER.BASE_LR {cfg.SOLVER.BASE_LR:g} is a learning rate for SGD; with AdamW it ends in "
+            "divergence or a model that hardly learns. Use about 0.0001, or set SOLVER.OPTIMIZER SGD"
+        )
+    if cfg.INPUT.CROP.ENABLED and cfg.INPUT.CROP.TYPE != "absolute_range":
+        raise InputError(f"INPUT.CROP.TYPE must be absolute_range, not {cfg.INPUT.CROP.TYPE!r}")
+    if cfg.MODEL.META_ARCHITECTURE == "SparseRCNN":
+        _check_sparse_rcnn(cfg)
+
+
+def rate_drops(cfg: CfgNode) -> list[float]:
+    """`SOLVER.DROPS` as numbers."""
+    try:
+        drops = [float(Fraction(drop)) for drop in cfg.SOLVER.DROPS]
+        if all(0 < drop <= 1 for drop in drops):
+            return drops
+    except (ValueError, TypeError, ZeroDivisionError):
+        pass
+    raise InputError(
+        f'SOLVER.DROPS takes fractions of the run, such as 0.75 or "27/36", not {cfg.SOLVER.DROPS}'
+    )
+
+
+def _check_sparse_rcnn(cfg: CfgNode) -> None:
+    options = cfg.MODEL.SparseRCNN
+    if cfg.MODEL.FPN.IN_FEATURES and options.HIDDEN_DIM != cfg.MODEL.FPN.OUT_CHANNELS:
+        raise InputError("MODEL.SparseRCNN.HIDDEN_DIM must equal MODEL.FPN.OUT_CHANNELS")
+    if options.HIDDEN_DIM % options.NHEADS:
+        raise InputError("MODEL.SparseRCNN.HIDDEN_DIM must be a multiple of MODEL.SparseRCNN.NHEADS")
+    if cfg.MODEL.ROI_BOX_HEAD.POOLER_SAMPLING_RATIO < 1:
+        raise InputError("Sparse R-CNN needs MODEL.ROI_BOX_HEAD.POOLER_SAMPLING_RATIO of 1 or more")

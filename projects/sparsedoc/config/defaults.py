@@ -1,0 +1,73 @@
+"""The keys that this project adds to Detectron2's. docs/configuration.md explains them."""
+
+from detectron2.config import CfgNode, get_cfg
+
+_SPARSE_RCNN = {
+    # The authors' keys and values, so that their files load.
+    "NUM_CLASSES": 80,
+    "NUM_PROPOSALS": 300,
+    "NUM_HEADS": 6,  # stages
+    "NHEADS": 8,  # attention heads
+    "HIDDEN_DIM": 256,
+    "DIM_FEEDFORWARD": 2048,
+    "DROPOUT": 0.0,
+    "ACTIVATION": "relu",
+    "NUM_CLS": 1,
+    "NUM_REG": 3,
+    "NUM_DYNAMIC": 2,
+    "DIM_DYNAMIC": 64,
+    "CLASS_WEIGHT": 2.0,
+    "L1_WEIGHT": 5.0,
+    "GIOU_WEIGHT": 2.0,
+    "DEEP_SUPERVISION": True,
+    "USE_FOCAL": True,
+    "ALPHA": 0.25,
+    "GAMMA": 2.0,
+    "PRIOR_PROB": 0.01,
+    "NO_OBJECT_WEIGHT": 0.1,
+    # Ours, for faster learning. These values switch them off.
+    "ROI_CONTEXT": 1.0,
+    "ZERO_INIT_DELTAS": False,
+    "DENOISING": {"PROPOSALS": 0, "NOISE": 0.4},
+}
+
+
+def add_sparsedoc_config(cfg: CfgNode) -> None:
+    """Adds this project's keys to a Detectron2 config, and changes none of its own."""
+    cfg.MODEL.SparseRCNN = CfgNode(_SPARSE_RCNN)
+    cfg.MODEL.PRECISION = "auto"
+
+    cfg.INPUT.ONE_SIZE_PER_BATCH = False
+
+    cfg.DATASETS.VAL = ()
+    cfg.DATASETS.VAL_FRACTION = 0.1
+
+    cfg.SOLVER.OPTIMIZER = "ADAMW"
+    cfg.SOLVER.BACKBONE_MULTIPLIER = 1.0
+    cfg.SOLVER.REFERENCE_BATCH = 0
+    cfg.SOLVER.PAGES_PER_PASS = 0
+    cfg.SOLVER.EPOCHS = 0.0
+    cfg.SOLVER.MINUTES = 0.0
+    cfg.SOLVER.DROPS = ()
+    cfg.SOLVER.PATIENCE = 0
+    cfg.SOLVER.CHECKPOINT_MINUTES = 5.0
+
+    cfg.TEST.MAX_VALIDATIONS = 40
+
+
+def default_config() -> CfgNode:
+    """What `train_net.py` starts from."""
+    cfg = get_cfg()
+    add_sparsedoc_config(cfg)
+    cfg.MODEL.DEVICE = "auto"
+    cfg.DATALOADER.FILTER_EMPTY_ANNOTATIONS = False
+    cfg.SOLVER.WEIGHT_DECAY_NORM = None  # As WEIGHT_DECAY, which is what both originals do.
+    cfg.SEED = 0
+    return cfg
+
+
+def set_class_count(cfg: CfgNode, count: int) -> None:
+    """Each architecture has a key of its own for this."""
+    cfg.MODEL.SparseRCNN.NUM_CLASSES = cfg.MODEL.ROI_HEADS.NUM_CLASSES = cfg.MODEL.RETINANET.NUM_CLASSES = (
+        count
+    )

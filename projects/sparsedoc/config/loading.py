@@ -1,0 +1,131 @@
+"""Reading YAML files and KEY VALUE pairs without running any code, and with errors that help."""
+
+import ast
+import contextlib
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import IO, Any
+
+import yaml
+from detectron2.config import CfgNode
+
+from sparsedoc.config.defaults import default_config
+from sparsedoc.errors import InputError
+
+# Someone who sets the first key on the command line means it, so the key that would overrule
+# it is switched off.
+_OVERRULED_BY = {
+    "SOLVER.MAX_ITER": ("SOLVER.EPOCHS", 0),
+    "SOLVER.STEPS": ("SOLVER.DROPS", ()),
+    "SOLVER.BASE_LR": ("SOLVER.REFERENCE_BATCH", 0),
+}
+
+
+class _YamlFile(CfgNode):
+    @classmethod
+    def _open_cfg(cls, filename: str) -> IO[bytes]:
+        return Path(filename).open("rb")  # As bytes, so that YAML and not the locale picks the encoding.
+
+
+def load_config(file: str | Path | None, overrides: Sequence[str] = ()) -> CfgNode:
+    """The defaults, then `file` with its bases, then KEY VALUE pairs.
+
+    A path such as `configs/custom/srcnn_r50.yaml` that does not exist means the installed config
+    of that name.
+    """
+    cfg = default_config()
+    if file is not None:
+        path = find_config(file)
+        try:
+            settings = _YamlFile.load_yaml_with_base(str(path), allow_unsafe=False)
+        except (yaml.YAMLError, OSError) as error:
+            raise InputError(f"{path}: cannot be read ({' '.join(str(error).split())})") from error
+        except (TypeError, AssertionError, AttributeError, RecursionError):
+            settings = None
+        if not isinstance(settings, dict):
+            raise InputError(
+                f"{path}: not a config; expected YAML keys and values, and a _BASE_ that is another config"
+            )
+        merge_settings(cfg, settings, str(path))
+    merge_overrides(cfg, overrides)
+    return cfg
+
+
+def find_config(file: str | Path) -> Path:
+    path = Path(file)
+    installed = Path(str(resources.files("sparsedoc.configs")))
+    for candidate in (path, installed.parent / path, installed / path):
+        if candidate.is_file():
+            return candidate
+    names = [f"configs/{known.relative_to(installed).as_posix()}" for known in installed.rglob("*.yaml")]
+    raise InputError(f"{path}: no such config file{_suggestion(path.as_posix(), names)}")
+
+
+def merge_settings(cfg: CfgNode, settings: Mapping[str, Any], origin: str) -> None:
+    for key, value in flatten(settings):
+        _assign(cfg, key, value, origin)
+
+
+def merge_overrides(cfg: CfgNode, overrides: Sequence[str]) -> None:
+    keys = overrides[::2]
+    if unknown := next((key for key in keys if key.startswith("-")), None):
+        raise InputError(f"{unknown}: no such option")
+    if len(overrides) % 2:
+        raise InputError(
+            f"settings come as KEY VALUE pairs, but one lacks its half in: {' '.join(overrides)}"
+        )
+    implied = [_OVERRULED_BY[key] for key in keys if key in _OVERRULED_BY]
+    for key, value in [*implied, *zip(keys, overrides[1::2], strict=True)]:
+        _assign(cfg, key, value, "command line")
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every value under its dotted key."""
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _assign(cfg: CfgNode, key: str, value: Any, origin: str) -> None:
+    *sections, name = key.split(".")
+    node = cfg
+    for section in sections:
+        node = node.get(section) if isinstance(node, CfgNode) else None
+    if not isinstance(node, CfgNode) or isinstance(node.get(name, node), CfgNode):
+        raise InputError(f"{origin}: {key} is not a config key{_suggestion(key, list(dict(flatten(cfg))))}")
+    node[name] = _converted(value, node[name], f"{origin}: {key}")
+
+
+def _converted(value: Any, default: Any, where: str) -> Any:
+    if isinstance(default, str):
+        return "" if value is None else str(value)
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError, SyntaxError):
+            value = ast.literal_eval(value.capitalize() if value in ("true", "false") else value)
+    if isinstance(default, tuple | list):
+        items = value if isinstance(value, tuple | list) else [value]
+        if (
+            all(isinstance(item, int | float | tuple | list) for item in items)
+            or not default
+            or isinstance(default[0], str)
+        ):
+            return type(default)(items)
+        raise InputError(f"{where} takes numbers, not {value!r}")
+    if default is None and (value is None or type(value) in (int, float)):
+        return value
+    if isinstance(default, float) and type(value) is int:
+        return float(value)
+    if type(value) is not type(default):
+        wanted = {bool: "True or False", int: "a whole number"}.get(type(default), "a number")
+        raise InputError(f"{where} takes {wanted}, not {value!r}")
+    return value
+
+
+def _suggestion(wrong: str, known: Sequence[str]) -> str:
+    spellings = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(wrong.lower(), spellings, n=1)
+    return f"; did you mean {spellings[close[0]]}?" if close else ""

@@ -1,0 +1,104 @@
+"""Batches, prepared ahead by threads.
+
+Decoding and resizing release the interpreter lock, so threads keep up. Unlike worker processes
+they add no copy of the dataset, need no shared memory, and cannot outlive a killed run.
+"""
+
+import itertools
+import logging
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from detectron2.config import CfgNode
+from detectron2.utils import comm
+
+from dataset_registry import Dataset
+from sparsedoc.class_names import class_positions
+from sparsedoc.data.mapper import PageMapper
+from sparsedoc.data.sampler import BatchOrder
+from sparsedoc.errors import InputError
+from sparsedoc.modeling.batching import Page
+
+logger = logging.getLogger(__name__)
+Item = TypeVar("Item")
+_MAX_UNREADABLE_IN_A_ROW = 5
+
+
+def prefetch(
+    load: Callable[[Item], Page], batches: Iterable[Sequence[Item]], workers: int
+) -> Generator[list[Page], None, None]:
+    if not workers:
+        yield from ([load(item) for item in batch] for batch in batches)
+        return
+    pending: deque[list[Future[Page]]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for batch in batches:
+            pending.append([pool.submit(load, item) for item in batch])
+            if len(pending) > max(2, workers // len(batch)):
+                yield [future.result() for future in pending.popleft()]
+        while pending:
+            yield [future.result() for future in pending.popleft()]
+
+
+class TrainingPages:
+    """One or more datasets as an endless series of this rank's share of each batch."""
+
+    def __init__(self, cfg: CfgNode, datasets: Sequence[Dataset], classes: Sequence[str]) -> None:
+        self._datasets = [dataset.with_classes(classes) for dataset in datasets]
+        self._unlabelled = [
+            [
+                index
+                for index, position in enumerate(class_positions(classes, dataset.classes))
+                if position < 0
+            ]
+            for dataset in datasets
+        ]
+        self._starts = np.cumsum([0, *map(len, datasets)])
+        self._mapper = PageMapper(cfg, is_train=True)
+        self._workers = cfg.DATALOADER.NUM_WORKERS
+        self._one_size = cfg.INPUT.ONE_SIZE_PER_BATCH
+        widths, heights = np.concatenate([dataset.pages.sizes for dataset in datasets]).T
+        landscape = (widths > heights) & cfg.DATALOADER.ASPECT_RATIO_GROUPING
+        self.order = BatchOrder(landscape, cfg.SOLVER.IMS_PER_BATCH, cfg.SEED)
+
+    def batches(self, first_step: int) -> Generator[list[Page], None, None]:
+        rank, ranks = comm.get_rank(), comm.get_world_size()
+        shares = (
+            [(step, slot, index) for slot, index in enumerate(self.order[step])][rank::ranks]
+            for step in itertools.count(first_step)
+        )
+        return prefetch(lambda item: self._load(*item), shares, self._workers)
+
+    def _load(self, step: int, slot: int, index: int, failures: int = 0) -> Page:
+        part = int(np.searchsorted(self._starts, index, side="right")) - 1
+        record = self._datasets[part][index - self._starts[part]]
+        seeds = (
+            np.random.SeedSequence([self.order.seed, step]).generate_state(self.order.batch_size + 1).tolist()
+        )
+        record |= {"seed": seeds[slot], "unlabelled_classes": self._unlabelled[part]}
+        if self._one_size:
+            record["size_seed"] = seeds[-1]
+        try:
+            return self._mapper(record)
+        except InputError as error:
+            # The check before training samples a large dataset. One bad page should not end days of work.
+            if failures == _MAX_UNREADABLE_IN_A_ROW:
+                raise
+            logger.warning("%s; training on the next page instead.", error)
+            return self._load(step, slot, (index + 1) % self._starts[-1], failures + 1)
+
+
+def evaluation_batches(cfg: CfgNode, dataset: Dataset, batch_size: int) -> Generator[list[Page], None, None]:
+    """This rank's share of the pages, each with its `index` in the dataset.
+
+    Only pages of one size share a batch, so that no page's result depends on padding for another.
+    """
+    sizes = dataset.pages.sizes
+    share = np.lexsort(sizes.T)[comm.get_rank() :: comm.get_world_size()].tolist()
+    runs = [list(run) for _, run in itertools.groupby(share, lambda page: tuple(sizes[page]))]
+    batches = (run[start : start + batch_size] for run in runs for start in range(0, len(run), batch_size))
+    mapper = PageMapper(cfg, is_train=False)
+    return prefetch(lambda page: mapper(dataset[page] | {"index": page}), batches, cfg.DATALOADER.NUM_WORKERS)

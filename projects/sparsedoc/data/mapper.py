@@ -1,0 +1,105 @@
+"""From one of Detectron2's dataset dicts to a model's input."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.structures import Boxes, BoxMode, Instances
+
+from sparsedoc.data.augmentation import Sample, flip, random_crop
+from sparsedoc.documents.images import Size, read_image
+from sparsedoc.documents.resizing import fitted_size
+from sparsedoc.modeling.batching import Page
+
+Record = dict[str, Any]
+
+
+class PageMapper:
+    """A faster stand-in for Detectron2's `DatasetMapper`.
+
+    A record's optional `seed` fixes its augmentation. Records with one `size_seed` get one size.
+    """
+
+    @configurable
+    def __init__(
+        self,
+        *,
+        is_train: bool,
+        short_sides: Sequence[int],
+        long_limit: int,
+        image_format: str,
+        flip_direction: str = "none",
+        crop_sides: Sequence[int] | None = None,
+    ) -> None:
+        self.is_train = is_train
+        self.short_sides = short_sides
+        self.long_limit = long_limit
+        self.image_format = image_format
+        self.flip_direction = flip_direction
+        self.crop_sides = crop_sides
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
+        options = cfg.INPUT
+        common = {"is_train": is_train, "image_format": options.FORMAT}
+        if not is_train:
+            return common | {"short_sides": [options.MIN_SIZE_TEST], "long_limit": options.MAX_SIZE_TEST}
+        sides = options.MIN_SIZE_TRAIN
+        return common | {
+            "short_sides": range(min(sides), max(sides) + 1)
+            if options.MIN_SIZE_TRAIN_SAMPLING == "range"
+            else sides,
+            "long_limit": options.MAX_SIZE_TRAIN,
+            "flip_direction": options.RANDOM_FLIP,
+            "crop_sides": options.CROP.SIZE if options.CROP.ENABLED else None,
+        }
+
+    def __call__(self, record: Record) -> Page:
+        labelled = Size(record["width"], record["height"])
+        pixels = read_image(Path(record["file_name"]), labelled)
+        sample = Sample(
+            pixels, np.diag([pixels.shape[1] / labelled.width, pixels.shape[0] / labelled.height, 1])
+        )
+        page = {key: value for key, value in record.items() if key != "annotations"}
+        if self.is_train:
+            sample = self._augmented(sample, record)
+            page["instances"] = _instances(record.get("annotations", []), sample)
+        else:
+            sample = sample.resized(fitted_size(sample.size, self.short_sides[0], self.long_limit))
+        pixels = (
+            sample.pixels if self.image_format == "RGB" else cv2.cvtColor(sample.pixels, cv2.COLOR_RGB2BGR)
+        )
+        # Detectron2's axis order, but channels stay last in memory, as the model wants them.
+        page["image"] = torch.from_numpy(pixels).permute(2, 0, 1)
+        return page
+
+    def _augmented(self, sample: Sample, record: Record) -> Sample:
+        random = np.random.default_rng(record.get("seed"))
+        sizing = np.random.default_rng(record["size_seed"]) if "size_seed" in record else random
+        if self.crop_sides is not None and random.random() < 0.5:
+            sample = random_crop(sample, self.crop_sides, random)
+        short_side = int(sizing.choice(self.short_sides))
+        sample = sample.resized(fitted_size(sample.size, short_side, self.long_limit))
+        if self.flip_direction != "none" and random.random() < 0.5:
+            sample = flip(sample, self.flip_direction)
+        return sample
+
+
+def _instances(annotations: Sequence[Record], sample: Sample) -> Instances:
+    annotations = [annotation for annotation in annotations if not annotation.get("iscrowd")]
+    boxes = np.array([annotation["bbox"] for annotation in annotations], np.float64).reshape(-1, 4)
+    sized = np.array([annotation["bbox_mode"] == BoxMode.XYWH_ABS for annotation in annotations], bool)
+    boxes[sized, 2:] += boxes[sized, :2]
+    corners = sample.points(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
+    low, high = corners.min(1).clip(0, sample.size), corners.max(1).clip(0, sample.size)
+    visible = (high - low > 1e-2).all(1)
+    classes = np.array([annotation["category_id"] for annotation in annotations], np.int64)
+    return Instances(
+        sample.pixels.shape[:2],
+        gt_boxes=Boxes(torch.from_numpy(np.hstack([low, high])[visible].astype(np.float32))),
+        gt_classes=torch.from_numpy(classes[visible]),
+    )

@@ -1,0 +1,1 @@
+"""Image files in, pages out. Needs neither PyTorch nor Detectron2."""

@@ -1,0 +1,106 @@
+"""Opening and checking a run's datasets before any time is spent on training."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from detectron2.config import CfgNode
+
+from dataset_registry import Dataset, ReadOptions
+from dataset_registry.catalog import open_dataset, register_dataset
+from dataset_registry.checking import ImageCheck, overlap_problems
+from dataset_registry.problems import raise_or_warn
+from dataset_registry.splitting import split_dataset
+from sparsedoc.class_names import distinct_classes
+from sparsedoc.errors import InputError, some_of
+
+logger = logging.getLogger(__name__)
+_MAX_VALIDATION_PAGES = 2000
+_FEWEST_PAGES_TO_SPLIT = 10
+
+
+@dataclass(frozen=True)
+class RunData:
+    """Each role's datasets, by the names under which they are registered and reported."""
+
+    train: dict[str, Dataset]
+    val: dict[str, Dataset]
+    test: dict[str, Dataset]
+
+    @property
+    def classes(self) -> list[str]:
+        return distinct_classes(name for dataset in self.train.values() for name in dataset.classes)
+
+
+def training_data(cfg: CfgNode) -> RunData:
+    if not cfg.DATASETS.TRAIN:
+        raise InputError("there are no training pages; pass --train PATH")
+    train, val, test = (_open(cfg, role) for role in ("train", "val", "test"))
+    raise_or_warn("the splits overlap", overlap_problems(train | val | test))
+    data = RunData(*({name: check.dataset for name, check in role.items()} for role in (train, val, test)))
+    for name, dataset in data.train.items():
+        if not val:
+            data.train[name], data.val["val" if name == "train" else f"{name}/val"] = _cut_validation(
+                cfg, dataset
+            )
+        if cfg.DATALOADER.FILTER_EMPTY_ANNOTATIONS:
+            data.train[name] = data.train[name].take(np.flatnonzero(data.train[name].objects_per_page()))
+    if not any(dataset.objects_per_page().any() for dataset in data.train.values()):
+        raise InputError(f"{some_of(cfg.DATASETS.TRAIN)}: no training page has an object")
+    for dataset in data.train.values():
+        _check_capacity(cfg, dataset)
+    return _registered(data)
+
+
+def evaluation_data(cfg: CfgNode) -> RunData:
+    if not (cfg.DATASETS.VAL or cfg.DATASETS.TEST):
+        raise InputError("there are no pages to evaluate on; pass --test PATH")
+    val, test = (
+        {name: check.dataset for name, check in _open(cfg, role).items()} for role in ("val", "test")
+    )
+    return _registered(RunData({}, val, test))
+
+
+def _open(cfg: CfgNode, role: str) -> dict[str, ImageCheck]:
+    entries = cfg.DATASETS[role.upper()]
+    opened = {}
+    for number, entry in enumerate(map(str, entries), 1):
+        dataset = open_dataset(entry, ReadOptions(outlines=cfg.MODEL.MASK_ON and role == "train"), role)
+        check = ImageCheck(dataset, sample=True)
+        raise_or_warn(dataset.source, [*dataset.problems, *check.problems])
+        # A registered dataset keeps its name. A path is named after its role.
+        opened[entry if not Path(entry).exists() else role if len(entries) == 1 else f"{role}_{number}"] = (
+            check
+        )
+    return opened
+
+
+def _cut_validation(cfg: CfgNode, dataset: Dataset) -> tuple[Dataset, Dataset]:
+    if len(dataset) >= _FEWEST_PAGES_TO_SPLIT:
+        wanted = min(max(1, round(cfg.DATASETS.VAL_FRACTION * len(dataset))), _MAX_VALIDATION_PAGES)
+        train, val = split_dataset(dataset, [wanted])
+        if val.objects_per_page().any():
+            return train, val
+    logger.warning("%s: too small to spare any pages, so validation uses the training pages.", dataset.source)
+    return dataset, dataset
+
+
+def _check_capacity(cfg: CfgNode, dataset: Dataset) -> None:
+    counts, proposals = dataset.objects_per_page(), cfg.MODEL.SparseRCNN.NUM_PROPOSALS
+    if cfg.MODEL.META_ARCHITECTURE == "SparseRCNN" and counts.max(initial=0) > proposals:
+        logger.warning(
+            "%s has %d objects, but the model can find only %d a page (%d pages have more). "
+            "Set MODEL.SparseRCNN.NUM_PROPOSALS to %d or more.",
+            dataset.pages.files[int(counts.argmax())],
+            counts.max(),
+            proposals,
+            (counts > proposals).sum(),
+            counts.max(),
+        )
+
+
+def _registered(data: RunData) -> RunData:
+    for name, dataset in (data.train | data.val | data.test).items():
+        register_dataset(f"sparsedoc/{name}", dataset)
+    return data

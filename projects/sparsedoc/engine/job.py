@@ -1,0 +1,26 @@
+"""What the user asked of `train_net.py`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Job:
+    config_file: str | None = None
+    overrides: Sequence[str] = ()
+    train: Sequence[str] = ()
+    val: Sequence[str] = ()
+    test: Sequence[str] = ()
+    output: Path | None = None
+    minutes: float | None = None
+    eval_only: bool = False
+    resume: bool = False
+    overwrite: bool = False
+    num_gpus: int = 1
+    num_machines: int = 1
+    machine_rank: int = 0
+    dist_url: str = "auto"
+
+    def overrides_key(self, key: str) -> bool:
+        return key in self.overrides[::2]

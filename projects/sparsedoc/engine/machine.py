@@ -1,0 +1,47 @@
+"""Fitting a process to the machine that it runs on."""
+
+import ctypes
+import os
+import platform
+
+import cv2
+import torch
+from detectron2.utils import comm
+from detectron2.utils.file_io import PathManager
+
+from sparsedoc.errors import InputError
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+
+
+def choose_device(setting: str) -> torch.device:
+    """Resolves `MODEL.DEVICE`."""
+    try:
+        device = torch.device(
+            ("cuda" if torch.cuda.is_available() else "cpu") if setting == "auto" else setting
+        )
+    except RuntimeError as error:
+        raise InputError(f"MODEL.DEVICE must be auto, cpu or cuda, not {setting!r}") from error
+    if device.type != "cuda":
+        return device
+    index = comm.get_local_rank() if device.index is None else device.index
+    if index >= torch.cuda.device_count():
+        raise InputError(
+            f"GPU {index} is needed, but PyTorch sees {torch.cuda.device_count()}; lower "
+            "--num-gpus or set MODEL.DEVICE cpu"
+        )
+    torch.cuda.set_device(index)
+    return torch.device("cuda", index)
+
+
+def tune_process() -> None:
+    """Process-wide settings, so they belong to a program's start rather than to an import."""
+    if platform.libc_ver()[0] == "glibc":
+        # By default each large tensor is fresh memory from the kernel, faulted in page by page.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+    cv2.setNumThreads(1)  # The loader has threads of its own.
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(max(1, torch.get_num_threads() // comm.get_local_size()))
+    PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback.

@@ -1,0 +1,69 @@
+"""The output folder, and the rule that one run never overwrites another unasked."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from detectron2.utils import comm
+from filelock import FileLock, Timeout
+
+from sparsedoc.errors import InputError
+from sparsedoc.files import remove_partial_files
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.model = self.path / "model.safetensors"
+        self.checkpoint = self.path / "checkpoint.pth"
+        self.results = self.path / "results.json"
+        self.config = self.path / "config.yaml"
+        self.metrics = self.path / "metrics.json"
+        self.log = self.path / "log.txt"
+
+    def check_is_free(self, resume: bool) -> None:
+        if resume and (self.checkpoint.exists() or not self.results.exists()):
+            return
+        if used := next(
+            (file for file in (self.checkpoint, self.model, self.results) if file.exists()), None
+        ):
+            go_on = "--resume to go on with that run, " if self.checkpoint.exists() else ""
+            raise InputError(
+                f"{self.path}: already holds a run's {used.name}. Pass {go_on}--overwrite "
+                "to replace it, or another --output"
+            )
+
+    def clear(self) -> None:
+        """Deletes what a run writes, and nothing else."""
+        own = (self.checkpoint, self.model, self.results, self.metrics)
+        for file in (*own, *self.path.glob("events.out.tfevents.*")):
+            file.unlink(missing_ok=True)
+
+    def for_evaluation(self) -> "RunFolder":
+        """This folder if no run has used it, and otherwise a new one inside it."""
+        if not any(file.exists() for file in (self.results, self.config)):
+            return self
+        return next(
+            RunFolder(path) for n in itertools.count(1) if not (path := self.path / f"eval-{n}").exists()
+        )
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Makes the folder, and keeps other runs out of it for the duration."""
+        if not comm.is_main_process():
+            yield
+            return
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"{self.path}: another run is writing to this folder") from None
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be written ({error.strerror})") from error
+        try:
+            remove_partial_files(self.path)
+            yield
+        finally:
+            lock.release()

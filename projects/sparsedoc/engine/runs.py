@@ -1,0 +1,159 @@
+"""A training run and an evaluation run, from start to end."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+import torch
+from detectron2.config import CfgNode
+from detectron2.utils import comm
+from torch import nn
+
+from dataset_registry import Dataset
+from sparsedoc.checkpoint.weights import Weights, load_for_training, load_whole, read_weights
+from sparsedoc.data.loader import TrainingPages
+from sparsedoc.engine.checkpointing import Checkpointing, read_checkpoint
+from sparsedoc.engine.datasets import RunData, evaluation_data, training_data
+from sparsedoc.engine.detecting import detect_pages
+from sparsedoc.engine.job import Job
+from sparsedoc.engine.launch import launch
+from sparsedoc.engine.machine import tune_process
+from sparsedoc.engine.reporting import Reporting, logging_to
+from sparsedoc.engine.run_folder import RunFolder
+from sparsedoc.engine.settings import fit_to_ranks, job_config, model_for
+from sparsedoc.engine.trainer import Trainer
+from sparsedoc.engine.validation import Validation
+from sparsedoc.errors import InputError, some_of
+from sparsedoc.evaluation.model_scoring import score_model, shared_classes, thresholds_for
+from sparsedoc.evaluation.scoring import write_results
+from sparsedoc.evaluation.summary import summary_table
+from sparsedoc.files import write_text
+from sparsedoc.inference.detections import DEFAULT_THRESHOLD
+from sparsedoc.messages import show_messages
+
+logger = logging.getLogger(__name__)
+
+
+def run_job(job: Job) -> None:
+    """What `train_net.py` does, in as many processes as the job asks for."""
+    launch(_run_process, job, use_gpus=job_config(job).MODEL.DEVICE != "cpu")
+
+
+def _run_process(job: Job) -> None:
+    tune_process()
+    show_messages(quiet=not comm.is_main_process())
+    if job.eval_only:
+        evaluate(job)
+    else:
+        train(job)
+
+
+def train(job: Job) -> None:
+    cfg = job_config(job)
+    folder = RunFolder(cfg.OUTPUT_DIR)
+    if job.resume and job.overwrite:
+        raise InputError("--resume and --overwrite contradict each other")
+    if not job.overwrite:
+        folder.check_is_free(job.resume)
+    with folder.held(), logging_to(folder):
+        data = training_data(cfg)
+        trainer = _prepare_trainer(cfg, data, folder, job.resume)
+        if comm.is_main_process():
+            if job.overwrite:  # Only now that the new run is known to be sound.
+                folder.clear()
+            write_text(folder.config, cfg.dump())
+            trainer.register_hooks([Reporting(folder)])
+        trainer.train()
+        comm.synchronize()
+        best = read_weights(str(folder.model))
+        assert best.info is not None
+        load_whole(trainer.model, best)
+        logger.info("The best model, from step %d, is in %s", best.info.iteration, folder.model)
+        _score_and_report(
+            cfg, trainer.model, data.val | data.test, data.classes, best.info.thresholds, folder
+        )
+
+
+def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: bool) -> Trainer:
+    classes = data.classes
+    for dataset in (data.val | data.test).values():
+        shared_classes(classes, dataset)
+    saved = read_checkpoint(folder.checkpoint) if resume and folder.checkpoint.exists() else None
+    cfg.update(fit_to_ranks(cfg, saved["sparsedoc_model"]["settings"]["SEED"] if saved else None))
+    torch.manual_seed(cfg.SEED)
+    torch.backends.cudnn.benchmark = cfg.CUDNN_BENCHMARK
+    model = model_for(cfg, len(classes))
+    if saved is None and cfg.MODEL.WEIGHTS:
+        load_for_training(model, read_weights(cfg.MODEL.WEIGHTS), classes)
+    trainer = Trainer(cfg, model, TrainingPages(cfg, list(data.train.values()), classes))
+    checkpointing = Checkpointing(cfg, classes, folder.checkpoint)
+    trainer.register_hooks([Validation(cfg, list(data.val.values()), classes, folder.model), checkpointing])
+    if saved is not None:
+        checkpointing.resume(saved)
+    logger.info(
+        "Training on %d pages (%s) and validating on %d, for %s: batch %d, rate %.3g, %s on %d × %s.",
+        sum(map(len, data.train.values())),
+        some_of(classes, 6),
+        sum(map(len, data.val.values())),
+        f"{cfg.SOLVER.MINUTES:g} minutes" if cfg.SOLVER.MINUTES else f"{trainer.schedule.steps} steps",
+        cfg.SOLVER.IMS_PER_BATCH,
+        trainer.schedule.peak_rate,
+        str(trainer.step.dtype).removeprefix("torch."),
+        comm.get_world_size(),
+        trainer.step.device.type,
+    )
+    return trainer
+
+
+def evaluate(job: Job) -> None:
+    cfg = job_config(job)
+    run = RunFolder(cfg.OUTPUT_DIR)
+    source = (
+        str(run.model) if run.model.exists() and not job.overrides_key("MODEL.WEIGHTS") else cfg.MODEL.WEIGHTS
+    )
+    if not source:
+        raise InputError("--eval-only needs a model; pass MODEL.WEIGHTS FILE")
+    weights = read_weights(source)
+    if weights.info is not None:
+        cfg = job_config(job, weights.info.model_settings())
+    elif job.config_file is None:
+        raise InputError(f"{source}: holds no config of its own; pass --config-file")
+    data = evaluation_data(cfg)
+    classes = weights.info.classes if weights.info else _assumed_classes(weights, data)
+    for dataset in (data.val | data.test).values():
+        shared_classes(classes, dataset)
+    model = model_for(cfg, len(classes))
+    load_whole(model, weights)
+    if weights.info is not None:
+        thresholds = weights.info.thresholds
+    elif val := list(data.val.values()):
+        thresholds = thresholds_for(classes, val, [detect_pages(cfg, model, dataset) for dataset in val])
+    else:
+        thresholds = [DEFAULT_THRESHOLD] * len(classes)
+    folder = comm.all_gather(run.for_evaluation())[0]
+    with folder.held(), logging_to(folder):
+        _score_and_report(cfg, model, data.val | data.test, classes, thresholds, folder)
+
+
+def _assumed_classes(weights: Weights, data: RunData) -> list[str]:
+    classes = list(next(iter((data.val | data.test).values())).classes)
+    logger.warning(
+        "%s names no classes; taking them to be %s, in that order.", weights.source, some_of(classes, 8)
+    )
+    return classes
+
+
+def _score_and_report(
+    cfg: CfgNode,
+    model: nn.Module,
+    datasets: Mapping[str, Dataset],
+    classes: Sequence[str],
+    thresholds: Sequence[float],
+    folder: RunFolder,
+) -> None:
+    results = {
+        name: score_model(dataset, detect_pages(cfg, model, dataset), classes, thresholds)
+        for name, dataset in datasets.items()
+    }
+    if comm.is_main_process():
+        write_results(folder.results, results)
+        logger.info("%s\nAll figures are in %s", summary_table(results), folder.results)

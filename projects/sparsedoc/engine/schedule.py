@@ -1,0 +1,59 @@
+"""How long a run lasts and how its rate changes, as a function of the step and the clock.
+
+There is no state to save, so a run that is resumed with more epochs follows the new schedule.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from detectron2.config import CfgNode
+
+from sparsedoc.config.checks import rate_drops
+
+_LONGEST_WARMUP = 0.1  # of the run, so that a warm-up meant for COCO does not swallow a short one
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int  # unused under a time budget
+    seconds: float  # 0 for none
+    peak_rate: float
+    cosine: bool
+    drops: Sequence[float]  # as fractions of the run
+    gamma: float
+    warmup_steps: float
+    warmup_factor: float
+    warmup_linear: bool
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode, steps_per_epoch: int) -> "Schedule":
+        solver = cfg.SOLVER
+        ratio = solver.IMS_PER_BATCH / (solver.REFERENCE_BATCH or solver.IMS_PER_BATCH)
+        return cls(
+            steps=math.ceil(solver.EPOCHS * steps_per_epoch) or solver.MAX_ITER,
+            seconds=60 * solver.MINUTES,
+            # The usual rules: SGD's rate goes with the batch, Adam's with its square root.
+            peak_rate=solver.BASE_LR * (ratio if solver.OPTIMIZER == "SGD" else math.sqrt(ratio)),
+            cosine=solver.LR_SCHEDULER_NAME == "WarmupCosineLR",
+            drops=rate_drops(cfg) or [step / solver.MAX_ITER for step in solver.STEPS],
+            gamma=solver.GAMMA,
+            warmup_steps=solver.WARMUP_ITERS / ratio,
+            warmup_factor=solver.WARMUP_FACTOR,
+            warmup_linear=solver.WARMUP_METHOD == "linear",
+        )
+
+    def progress(self, step: int, elapsed: float) -> float:
+        """From 0 to 1, after `step` steps that took `elapsed` seconds."""
+        return min(1.0, elapsed / self.seconds if self.seconds else step / self.steps)
+
+    def rate(self, step: int, elapsed: float) -> float:
+        progress = self.progress(step, elapsed)
+        if self.cosine:
+            factor = (1 + math.cos(math.pi * progress)) / 2
+        else:
+            factor = self.gamma ** sum(progress >= drop for drop in self.drops)
+        warmth = max(step / self.warmup_steps, progress / _LONGEST_WARMUP) if self.warmup_steps else 1
+        if warmth < 1:
+            factor *= self.warmup_factor + (1 - self.warmup_factor) * warmth * self.warmup_linear
+        return self.peak_rate * factor

@@ -1,0 +1,76 @@
+"""A job's final config: the file, then a model's own settings, then the command line."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from detectron2.config import CfgNode
+from detectron2.engine import DefaultTrainer
+from detectron2.modeling import BACKBONE_REGISTRY, META_ARCH_REGISTRY, build_model
+from detectron2.utils import comm
+from torch import nn
+
+import sparsedoc.modeling  # noqa: F401 (fills the registries)
+from sparsedoc.config.checks import check_config
+from sparsedoc.config.defaults import set_class_count
+from sparsedoc.config.loading import load_config, merge_overrides, merge_settings
+from sparsedoc.engine.job import Job
+from sparsedoc.engine.machine import choose_device
+from sparsedoc.engine.run_folder import RunFolder
+from sparsedoc.errors import InputError, first_line
+
+
+def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> CfgNode:
+    file = job.config_file
+    if file is None and job.resume and job.output and RunFolder(job.output).config.exists():
+        file = str(RunFolder(job.output).config)
+    if file is None and not job.eval_only:
+        raise InputError("training needs --config-file, such as configs/custom/srcnn_tiny.yaml")
+    cfg = load_config(file)
+    merge_settings(cfg, model_settings or {}, "the model file")
+    if job.train or (job.eval_only and (job.val or job.test)):
+        # The config's own validation and test sets go with its own data.
+        cfg.DATASETS.VAL = cfg.DATASETS.TEST = ()
+    merge_overrides(cfg, job.overrides)
+    for role, entries in (("TRAIN", job.train), ("VAL", job.val), ("TEST", job.test)):
+        cfg.DATASETS[role] = tuple(entries) or cfg.DATASETS[role]
+    if job.output is not None:
+        cfg.OUTPUT_DIR = str(job.output)
+    if job.minutes is not None:
+        cfg.SOLVER.MINUTES = job.minutes
+    check_config(cfg)
+    return cfg
+
+
+def fit_to_ranks(cfg: CfgNode, saved_seed: int | None) -> CfgNode:
+    ranks = comm.get_world_size()
+    cfg = DefaultTrainer.auto_scale_workers(cfg, ranks)
+    if cfg.SOLVER.IMS_PER_BATCH % ranks:
+        raise InputError(
+            f"SOLVER.IMS_PER_BATCH ({cfg.SOLVER.IMS_PER_BATCH}) must be a multiple of the {ranks} processes"
+        )
+    if saved_seed is not None:
+        cfg.SEED = saved_seed
+    elif cfg.SEED < 0:
+        cfg.SEED = comm.all_gather(secrets.randbelow(2**31))[0]
+    return cfg
+
+
+def model_for(cfg: CfgNode, num_classes: int) -> nn.Module:
+    """Builds the config's model on the device that suits this process."""
+    set_class_count(cfg, num_classes)
+    named = (
+        ("MODEL.META_ARCHITECTURE", cfg.MODEL.META_ARCHITECTURE, META_ARCH_REGISTRY),
+        ("MODEL.BACKBONE.NAME", cfg.MODEL.BACKBONE.NAME, BACKBONE_REGISTRY),
+    )
+    for key, name, registry in named:
+        if name not in registry:
+            raise InputError(f"{key} must be one of {', '.join(sorted(dict(iter(registry))))}, not {name!r}")
+    placed = cfg.clone()
+    placed.MODEL.DEVICE = str(choose_device(cfg.MODEL.DEVICE))
+    try:
+        return build_model(placed)
+    except (AssertionError, KeyError, ValueError) as error:  # How Detectron2 refuses a config.
+        raise InputError(
+            f"the MODEL settings do not describe a model that can be built ({first_line(error)})"
+        ) from error

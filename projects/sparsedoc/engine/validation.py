@@ -1,0 +1,98 @@
+"""Scoring on validation pages: keeps the best model, chooses its thresholds, and stops early."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from detectron2.config import CfgNode
+from detectron2.engine import HookBase
+from detectron2.utils import comm
+
+from dataset_registry import Dataset
+from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings, read_model_info, save_model
+from sparsedoc.engine.detecting import detect_pages
+from sparsedoc.engine.trainer import Trainer
+from sparsedoc.evaluation.model_scoring import score_model, thresholds_for
+
+logger = logging.getLogger(__name__)
+
+
+class Validation(HookBase):
+    trainer: Trainer
+
+    def __init__(
+        self, cfg: CfgNode, datasets: Sequence[Dataset], classes: Sequence[str], model_file: Path
+    ) -> None:
+        self.cfg = cfg
+        self.datasets = datasets
+        self.classes = list(classes)
+        self.model_file = model_file
+        self.history: list[float] = []
+        self.last_step = 0
+        self.last_elapsed = 0.0
+
+    def before_train(self) -> None:
+        self._check_patience()
+
+    def after_step(self) -> None:
+        if self._is_due():
+            self._validate()
+            self._check_patience()
+
+    def _is_due(self) -> bool:
+        trainer, most = self.trainer, self.cfg.TEST.MAX_VALIDATIONS
+        if trainer.finished:
+            return True
+        if self.cfg.TEST.EVAL_PERIOD > 0:
+            return trainer.iter % self.cfg.TEST.EVAL_PERIOD == 0
+        before = trainer.schedule.progress(self.last_step, self.last_elapsed)
+        an_epoch_on = trainer.iter - self.last_step >= trainer.pages.order.steps_per_epoch
+        return an_epoch_on and int(trainer.progress * most) > int(before * most)
+
+    def _validate(self) -> None:
+        trainer = self.trainer
+        detections = [detect_pages(self.cfg, trainer.model, dataset) for dataset in self.datasets]
+        thresholds = thresholds_for(self.classes, self.datasets, detections)
+        scores = [
+            score_model(*pair, self.classes, thresholds)
+            for pair in zip(self.datasets, detections, strict=True)
+        ]
+        figures = {
+            name: float(np.mean([one[name] or 0 for one in scores]))
+            for name in ("AP", "AP50", "AP75", "weighted_F1")
+        }
+        trainer.storage.put_scalars(
+            **{f"validation/{name}": value for name, value in figures.items()}, smoothing_hint=False
+        )
+        self.history.append(figures["AP"])
+        self.last_step, self.last_elapsed = trainer.iter, trainer.elapsed
+        if not comm.is_main_process():
+            return
+        # The file itself says what must be beaten: after a kill it can be newer than the checkpoint.
+        best = read_model_info(self.model_file) if self.model_file.exists() else None
+        is_best = best is None or figures["AP"] >= best.validation_ap
+        if is_best:
+            info = ModelInfo(
+                portable_settings(self.cfg), self.classes, thresholds, trainer.iter, figures["AP"]
+            )
+            save_model(self.model_file, trainer.model.state_dict(), info)
+        summary = ", ".join(f"{name} {value:.1f}" for name, value in figures.items())
+        logger.info("Step %d, validation: %s%s", trainer.iter, summary, " (best so far)" if is_best else "")
+
+    def _check_patience(self) -> None:
+        patience = self.cfg.SOLVER.PATIENCE
+        if self.history and 0 < patience <= len(self.history) - 1 - np.argmax(self.history):
+            logger.info("Stopping early: validation AP has not risen in %d validations.", patience)
+            self.trainer.out_of_patience = True
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"history": self.history, "last_step": self.last_step, "last_elapsed": self.last_elapsed}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.history, self.last_step, self.last_elapsed = (
+            state["history"],
+            state["last_step"],
+            state["last_elapsed"],
+        )

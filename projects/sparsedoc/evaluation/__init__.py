@@ -1,0 +1,1 @@
+"""Scoring detections against a dataset. Needs neither PyTorch nor Detectron2."""

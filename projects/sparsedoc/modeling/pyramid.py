@@ -1,0 +1,79 @@
+"""A feature pyramid in the layout that gather pooling reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from detectron2.modeling import FPN
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+@dataclass
+class Pyramid:
+    """
+    Attributes:
+        maps: (pages, channels, height, width) for each level, finest first.
+        strides: pixels per cell for each level.
+        deferred: a 3×3 convolution that the finest map has yet to go through.
+    """
+
+    maps: Sequence[Tensor]
+    strides: Sequence[int]
+    deferred: nn.Conv2d | None = None
+
+    @cached_property
+    def table(self) -> Tensor:
+        """(cells, channels): every cell of every finished level, by level, page, row and column."""
+        return torch.cat([_cells(level) for level in self.maps[self.deferred is not None :]])
+
+    @cached_property
+    def deferred_table(self) -> Tensor:
+        """The cells of the unfinished level, inside the convolution's border of zeros."""
+        return F.pad(self.maps[0].permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1)).flatten(0, 2)
+
+    @cached_property
+    def layout(self) -> Tensor:
+        """(levels, 4): each level's stride, height, width and first row in `table`."""
+        rows, start = [], 0
+        for index, (level, stride) in enumerate(zip(self.maps, self.strides, strict=True)):
+            pages, _, height, width = level.shape
+            rows.append((stride, height, width, start))
+            if index or self.deferred is None:
+                start += pages * height * width
+        return torch.tensor(rows).to(self.maps[0].device, non_blocking=True)
+
+
+def _cells(level: Tensor) -> Tensor:
+    return level.permute(0, 2, 3, 1).flatten(0, 2)
+
+
+def fpn_pyramid(fpn: FPN, stages: dict[str, Tensor], names: Sequence[str], defer_finest: bool) -> Pyramid:
+    """Runs an FPN on a backbone's `stages` as far as the levels in `names` need.
+
+    The finest level's output convolution is a quarter of a ResNet-50 FPN's arithmetic, and only
+    small boxes read it. With `defer_finest`, pooling computes it for just those boxes.
+    """
+    shapes = fpn.output_shape()
+    merged: dict[str, tuple[Tensor, nn.Conv2d]] = {}
+    above = None
+    for stage, name, lateral, output in zip(
+        fpn.in_features[::-1],
+        list(shapes)[: len(fpn.in_features)][::-1],
+        fpn.lateral_convs,
+        fpn.output_convs,
+        strict=True,
+    ):
+        level = lateral(stages[stage])
+        if above is not None:
+            level += F.interpolate(above, scale_factor=2.0).to(level.dtype)
+            if fpn._fuse_type == "avg":
+                level /= 2
+        merged[name], above = (level, output), level
+    (finest, finest_output), *coarser = (merged[name] for name in names)
+    strides = [shapes[name].stride for name in names]
+    maps = [output(level) for level, output in coarser]
+    if defer_finest and coarser and finest_output.norm is None:
+        return Pyramid([finest, *maps], strides, finest_output)
+    return Pyramid([finest_output(finest), *maps], strides)

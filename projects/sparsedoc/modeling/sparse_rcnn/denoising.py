@@ -1,0 +1,56 @@
+"""Extra training proposals made by disturbing the true boxes.
+
+Matching changes its mind often early in training. These proposals know their object from the
+start, so the stages learn to refine boxes in a fraction of the steps.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sparsedoc.modeling.sparse_rcnn.head import Proposals
+from sparsedoc.modeling.sparse_rcnn.matcher import UNMATCHED
+from sparsedoc.modeling.sparse_rcnn.targets import Targets
+
+
+class Denoiser(nn.Module):
+    def __init__(self, *, count: int, noise: float, width: int) -> None:
+        """
+        Args:
+            count: proposals added to every page.
+            noise: how far an edge may move, as a fraction of the box's side. Below 0.5.
+        """
+        super().__init__()
+        self.count = count
+        self.noise = noise
+        self.feature = nn.Parameter(torch.randn(width))
+
+    def forward(
+        self, learned: Proposals, targets: Targets, seeds: Sequence[int | None]
+    ) -> tuple[Proposals, Tensor]:
+        """Returns the learned proposals followed by the new ones, and the new ones' slots (pages, count)."""
+        pages, learned_count = learned.boxes.shape[:2]
+        slots = np.full((pages, self.count), UNMATCHED)
+        shifts = np.empty((pages, self.count, 4), np.float32)
+        groups = np.zeros((pages, learned_count + self.count), int)
+        for page, (objects, seed) in enumerate(zip(targets.counts, seeds, strict=True)):
+            random = np.random.default_rng(seed)
+            # Strengths vary, so that late stages also practise on boxes that are nearly right.
+            shifts[page] = random.uniform(-1, 1, (self.count, 4)) * random.uniform(
+                0, self.noise, (self.count, 1)
+            )
+            groups[page, learned_count:] = 1 + np.arange(self.count) // max(objects, 1)
+            if objects:
+                slots[page] = np.resize(random.permutation(objects), self.count)
+        slot, shift, group = (
+            torch.from_numpy(array).to(targets.boxes.device, non_blocking=True)
+            for array in (slots, shifts, groups)
+        )
+        true = targets.boxes.take_along_dim(slot.clamp(min=0)[..., None], dim=1)
+        noised = true + shift * (true[..., 2:] - true[..., :2]).repeat(1, 1, 2)
+        # A group holds each object once and is seen by no other, or it would give the answer away.
+        hidden = (group[:, :, None] != group[:, None, :]) & (group[:, None, :] != 0)
+        features = torch.cat([learned.features, self.feature.expand(pages, self.count, -1)], dim=1)
+        return Proposals(torch.cat([learned.boxes, noised], dim=1), features, hidden), slot

@@ -1,0 +1,66 @@
+"""The series of stages, each pooling under the boxes of the one before."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from detectron2.config import CfgNode, configurable
+from detectron2.modeling.box_regression import Box2BoxTransform
+from torch import Tensor, nn
+
+from sparsedoc.modeling.pooling import GatherPooler
+from sparsedoc.modeling.pyramid import Pyramid
+from sparsedoc.modeling.sparse_rcnn.stage import DynamicStage
+
+
+class Proposals(NamedTuple):
+    boxes: Tensor  # (pages, proposals, 4) xyxy in pixels
+    features: Tensor  # (pages, proposals, width)
+    hidden: Tensor | None = None  # see DynamicStage.forward
+
+
+class Predictions(NamedTuple):
+    logits: Tensor  # (stages, pages, proposals, classes)
+    boxes: Tensor  # (stages, pages, proposals, 4) xyxy in pixels
+
+
+class DynamicHead(nn.Module):
+    @configurable
+    def __init__(self, *, stages: Sequence[DynamicStage], pooler: GatherPooler, context: float) -> None:
+        """
+        Args:
+            context: how much larger than its box a pooled region is. Above 1, a stage can see
+                what lies just beyond an edge.
+        """
+        super().__init__()
+        self.head_series = nn.ModuleList(stages)
+        self.pooler = pooler
+        self.context = context
+        self.decoder = Box2BoxTransform(weights=(2.0, 2.0, 1.0, 1.0), scale_clamp=math.log(100_000 / 16))
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        pooling = cfg.MODEL.ROI_BOX_HEAD
+        return {
+            "stages": [DynamicStage(cfg) for _ in range(cfg.MODEL.SparseRCNN.NUM_HEADS)],
+            "pooler": GatherPooler(
+                resolution=pooling.POOLER_RESOLUTION, sampling_ratio=pooling.POOLER_SAMPLING_RATIO
+            ),
+            "context": cfg.MODEL.SparseRCNN.ROI_CONTEXT,
+        }
+
+    def forward(self, pyramid: Pyramid, proposals: Proposals) -> Predictions:
+        pages, count = proposals.boxes.shape[:2]
+        boxes, features = proposals.boxes.flatten(0, 1), proposals.features
+        page_of_box = torch.arange(pages * count, device=boxes.device) // count
+        all_logits, all_boxes = [], []
+        for stage in self.head_series:
+            margin = (boxes[:, 2:] - boxes[:, :2]) * (self.context - 1) / 2
+            regions = self.pooler(pyramid, boxes + torch.cat([-margin, margin], dim=1), page_of_box)
+            features, logits, deltas = stage(features, regions, proposals.hidden)
+            boxes = self.decoder.apply_deltas(deltas.flatten(0, 1), boxes)
+            all_logits.append(logits)
+            all_boxes.append(boxes.view(pages, count, 4))
+            boxes = boxes.detach()
+        return Predictions(torch.stack(all_logits), torch.stack(all_boxes))

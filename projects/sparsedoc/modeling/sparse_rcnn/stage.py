@@ -1,0 +1,122 @@
+"""One refinement stage. Layers are named as in the authors' checkpoints."""
+
+import math
+from typing import Any
+
+from detectron2.config import CfgNode, configurable
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from sparsedoc.modeling.precision import Float32Linear
+
+
+class DynamicInteraction(nn.Module):
+    """Filters each region through two matrices that its own proposal generates."""
+
+    def __init__(self, *, width: int, inner_width: int, bins: int) -> None:
+        super().__init__()
+        self.dynamic_layer = nn.Linear(width, 2 * width * inner_width)
+        self.norm1 = nn.LayerNorm(inner_width)
+        self.norm2 = nn.LayerNorm(width)
+        self.out_layer = nn.Linear(bins * width, width)
+        self.norm3 = nn.LayerNorm(width)
+
+    def forward(self, features: Tensor, regions: Tensor) -> Tensor:
+        """(proposals, width) and (proposals, bins, width) to (proposals, width)."""
+        width = features.shape[1]
+        narrow, widen = self.dynamic_layer(features).chunk(2, dim=1)
+        regions = self.norm1(regions @ narrow.unflatten(1, (width, -1))).relu_()
+        regions = self.norm2(regions @ widen.unflatten(1, (-1, width))).relu_()
+        return self.norm3(self.out_layer(regions.flatten(1))).relu_()
+
+
+def _tower(width: int, depth: int) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for _ in range(depth):
+        layers += [nn.Linear(width, width, bias=False), nn.LayerNorm(width), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers)
+
+
+class DynamicStage(nn.Module):
+    @configurable
+    def __init__(
+        self,
+        *,
+        attention: nn.MultiheadAttention,
+        interaction: DynamicInteraction,
+        feedforward_width: int,
+        activation: str,
+        class_tower: nn.Module,
+        box_tower: nn.Module,
+        num_logits: int,
+        prior: float | None,
+        zero_deltas: bool,
+    ) -> None:
+        """
+        Args:
+            prior: the score that every class starts with; None under a softmax.
+            zero_deltas: start by leaving boxes where they are, instead of scattering them.
+        """
+        super().__init__()
+        width = attention.embed_dim
+        self.self_attn = attention
+        self.inst_interact = interaction
+        self.linear1 = nn.Linear(width, feedforward_width)
+        self.linear2 = nn.Linear(feedforward_width, width)
+        self.norm1, self.norm2, self.norm3 = (nn.LayerNorm(width) for _ in range(3))
+        self.activation = getattr(F, activation)
+        self.dropout = nn.Dropout(attention.dropout)
+        self.cls_module = class_tower
+        self.reg_module = box_tower
+        self.class_logits = Float32Linear(width, num_logits)
+        self.bboxes_delta = Float32Linear(width, 4)
+
+        for parameter in self.parameters():
+            if parameter.dim() > 1:
+                nn.init.xavier_uniform_(parameter)
+        if prior is not None:
+            nn.init.constant_(self.class_logits.bias, math.log(prior / (1 - prior)))
+        if zero_deltas:
+            nn.init.zeros_(self.bboxes_delta.weight)
+            nn.init.zeros_(self.bboxes_delta.bias)
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        options = cfg.MODEL.SparseRCNN
+        width, bins = options.HIDDEN_DIM, cfg.MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION**2
+        return {
+            "attention": nn.MultiheadAttention(width, options.NHEADS, options.DROPOUT, batch_first=True),
+            "interaction": DynamicInteraction(width=width, inner_width=options.DIM_DYNAMIC, bins=bins),
+            "feedforward_width": options.DIM_FEEDFORWARD,
+            "activation": options.ACTIVATION,
+            "class_tower": _tower(width, options.NUM_CLS),
+            "box_tower": _tower(width, options.NUM_REG),
+            "num_logits": options.NUM_CLASSES + (not options.USE_FOCAL),
+            "prior": options.PRIOR_PROB if options.USE_FOCAL else None,
+            "zero_deltas": options.ZERO_INIT_DELTAS,
+        }
+
+    def forward(
+        self, features: Tensor, regions: Tensor, hidden: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """
+        Args:
+            features: (pages, proposals, width).
+            regions: (pages × proposals, bins, width), pooled under the proposals' boxes.
+            hidden: (pages, proposals, proposals), true where the row may not attend to the column.
+
+        Returns:
+            New features, class logits and box deltas, each (pages, proposals, ...).
+        """
+        mask = None if hidden is None else hidden.repeat_interleave(self.self_attn.num_heads, dim=0)
+        attended, _ = self.self_attn(features, features, features, attn_mask=mask, need_weights=False)
+        features = self.norm1(features + self.dropout(attended))
+        filtered = self.inst_interact(features.flatten(0, 1), regions).view_as(features)
+        features = self.norm2(features + self.dropout(filtered))
+        expanded = self.dropout(self.activation(self.linear1(features)))
+        features = self.norm3(features + self.dropout(self.linear2(expanded)))
+        return (
+            features,
+            self.class_logits(self.cls_module(features)),
+            self.bboxes_delta(self.reg_module(features)),
+        )

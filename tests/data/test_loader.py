@@ -1,0 +1,67 @@
+import itertools
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dataset_registry import read_dataset
+from sparsedoc.config import load_config
+from sparsedoc.data.loader import TrainingPages
+from sparsedoc.data.mapper import PageMapper
+from sparsedoc.data.sampler import BatchOrder
+from tests.helpers import as_overrides, write_coco
+
+
+def test_an_epoch_holds_every_page_and_keeps_groups_together():
+    groups = np.arange(30) < 9
+    order = BatchOrder(groups, batch_size=4, seed=0)
+    first, second = ([order[step] for step in range(start, start + 8)] for start in (0, 8))
+    assert set(itertools.chain(*first)) == set(itertools.chain(*second)) == set(range(30))
+    assert first != second
+    assert sum(len(set(groups[batch])) > 1 for batch in first) <= 1
+    assert BatchOrder(groups, batch_size=4, seed=0)[11] == second[3]
+
+
+@pytest.mark.parametrize("stored_scale", [1, 2])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"INPUT.RANDOM_FLIP": "vertical"},
+        {"INPUT.CROP.ENABLED": True, "INPUT.CROP.TYPE": "absolute_range", "INPUT.CROP.SIZE": [384, 600]},
+    ],
+    ids=["flip", "vertical flip", "crop"],
+)
+def test_boxes_stay_on_their_objects(tmp_path, settings, stored_scale):
+    dataset = read_dataset(write_coco(tmp_path, {"a.png": [("table", (30, 110, 90, 70))]}))
+    pixels = np.full((300, 200), 255, np.uint8)
+    pixels[110:180, 30:120] = 0
+    Image.fromarray(pixels.repeat(stored_scale, 0).repeat(stored_scale, 1)).save(tmp_path / "a.png")
+    mapper = PageMapper(load_config("configs/base/srcnn.yaml", as_overrides(settings)), is_train=True)
+    seen = set()
+    for seed in range(12):
+        page = mapper(dataset[0] | {"seed": seed})
+        rows, columns = np.nonzero(page["image"][1].numpy() < 128)
+        (box,) = page["instances"].gt_boxes.tensor.tolist()
+        assert box == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=2.5)
+        seen.add(tuple(box))
+    assert len(seen) > 6
+
+
+def test_a_page_that_cannot_be_read_is_named_and_replaced(config, tmp_path, caplog):
+    dataset = read_dataset(write_coco(tmp_path, {f"{n}.png": [] for n in range(4)}))
+    (tmp_path / "2.png").write_bytes(b"")
+    batch = next(TrainingPages(load_config(config), [dataset], dataset.classes).batches(0))
+    assert sorted(page["file_name"][-5] for page in batch) == ["0", "1", "3", "3"]
+    assert "2.png: not an image" in caplog.text
+
+
+def test_datasets_with_different_classes_train_together(config, tmp_path):
+    tables = read_dataset(write_coco(tmp_path / "t", {"t.png": [("Table", (5, 5, 50, 50))]}, ("Table",)))
+    logos = read_dataset(write_coco(tmp_path / "l", {"l.png": [("logo", (5, 5, 50, 50))]}, ("table", "logo")))
+    batch = next(TrainingPages(load_config(config), [tables, logos], ["logo", "table"]).batches(0))
+    found = {
+        page["file_name"][-5]: (page["instances"].gt_classes.tolist(), page["unlabelled_classes"])
+        for page in batch
+    }
+    assert found == {"t": ([1], [0]), "l": ([0], [])}

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from sparsedoc.documents import images
+from sparsedoc.documents.images import Size, image_size, read_image
+from sparsedoc.documents.resizing import fitted_size, resize
+from sparsedoc.errors import InputError
+
+INK = np.full((60, 40), 255, np.uint8)
+INK[8:24, 8:32] = 0
+RGB = np.dstack([INK] * 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "image"),
+    [
+        ("rgb.png", Image.fromarray(RGB)),
+        ("grey.png", Image.fromarray(INK)),
+        ("transparent.png", Image.fromarray(np.dstack([0 * RGB, 255 - INK]))),
+        ("16-bit.png", Image.fromarray(INK.astype(np.uint16) * 256 + 200)),
+        ("cmyk.tif", Image.fromarray(RGB).convert("CMYK")),
+        ("paletted.png", Image.fromarray(RGB).convert("P")),
+        ("one-bit.png", Image.fromarray(INK).convert("1")),
+        ("one-bit.TIF", Image.fromarray(INK).convert("1")),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_any_pixel_format_equals_its_rgb_twin_on_white(tmp_path, name, image):
+    image.save(tmp_path / name)
+    assert np.array_equal(read_image(tmp_path / name), RGB)
+
+
+def test_exif_rotation_follows_the_annotations_size(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    path = tmp_path / "turned.jpg"
+    Image.fromarray(RGB).save(path, exif=exif, quality=100)
+    assert image_size(path) == (60, 40)
+    for labelled, expected in [
+        (None, np.rot90(RGB, -1)),
+        (Size(60, 40), np.rot90(RGB, -1)),
+        (Size(40, 60), RGB),
+    ]:
+        assert np.abs(read_image(path, labelled) - expected.astype(int)).max() < 10
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png"])
+@pytest.mark.parametrize("share", [0, 0.7])
+def test_an_empty_or_truncated_file_is_named(tmp_path, suffix, share):
+    path = tmp_path / f"cut.{suffix}"
+    Image.effect_noise((200, 200), 60).save(path)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(InputError, match=f"cut.{suffix}"):
+        read_image(path)
+
+
+def test_the_wrong_shape_and_too_many_pixels_are_refused(tmp_path, monkeypatch):
+    Image.fromarray(RGB).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="is 40×60, but its annotation is for 60×40"):
+        read_image(tmp_path / "a.png", Size(60, 40))
+    monkeypatch.setattr(images, "MAX_PIXELS", 2000)
+    with pytest.raises(InputError, match="over the limit"):
+        read_image(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("size", [Size(61, 90), Size(300, 411)])
+def test_resizing_equals_pillows(size):
+    pixels = np.random.default_rng(0).integers(0, 256, (300, 200, 3), np.uint8)
+    expected = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR), int)
+    assert np.abs(resize(pixels, size) - expected).max() <= 1
+
+
+def test_sizes_fit_both_limits():
+    assert fitted_size(Size(612, 792), 800, 1200) == (800, 1035)
+    assert fitted_size(Size(2000, 500), 800, 1200) == (1200, 300)

@@ -1,0 +1,49 @@
+import copy
+
+import pytest
+import torch
+from detectron2.layers import FrozenBatchNorm2d, ShapeSpec
+from detectron2.modeling import build_backbone
+
+from sparsedoc.config import load_config
+from sparsedoc.errors import InputError
+from sparsedoc.modeling.acceleration import accelerate, inference_copy
+from sparsedoc.modeling.precision import choose_precision
+
+
+@pytest.mark.parametrize("frozen_stages", ["0", "2"])
+def test_the_rewritten_backbone_equals_detectron2s(config, frozen_stages):
+    torch.manual_seed(0)
+    plain = build_backbone(
+        load_config(config, ["MODEL.BACKBONE.FREEZE_AT", frozen_stages]), ShapeSpec(channels=3)
+    )
+    for norm in plain.modules():
+        if isinstance(norm, FrozenBatchNorm2d):
+            for buffer in norm.buffers():
+                buffer += 0.2 * torch.randn_like(buffer).clamp(-2, 2)
+    fast = copy.deepcopy(plain)
+    accelerate(fast)
+    assert fast.state_dict().keys() == plain.state_dict().keys()
+    images = torch.randn(2, 3, 96, 64)
+    expected, actual = plain(images)["p3"], fast(images.contiguous(memory_format=torch.channels_last))["p3"]
+    torch.testing.assert_close(actual, expected, atol=1e-5 * expected.abs().max().item(), rtol=0)
+    torch.testing.assert_close(
+        inference_copy(fast, torch.float32)(images)["p3"],
+        expected,
+        atol=1e-5 * expected.abs().max().item(),
+        rtol=0,
+    )
+    (expected.square().mean() + actual.square().mean()).backward()
+    for ours, theirs in zip(fast.parameters(), plain.parameters(), strict=True):
+        assert theirs.grad is None or (ours.grad - theirs.grad).norm() <= 0.01 * theirs.grad.norm()
+
+
+@pytest.mark.parametrize(("native", "expected"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_a_cpu_uses_bfloat16_only_with_the_instructions_for_it(monkeypatch, native, expected):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    assert choose_precision("auto", torch.device("cpu")) == expected
+
+
+def test_float16_is_refused_on_a_cpu():
+    with pytest.raises(InputError, match="needs a GPU"):
+        choose_precision("float16", torch.device("cpu"))
