@@ -57,7 +57,8 @@ def assemble(draft: Draft) -> Dataset:
         ),
     ).with_classes(distinct_classes(draft.class_names))
     with np.errstate(all="ignore"):
-        _check_units(draft, boxes, sizes[pages])
+        if draft.in_pixels:
+            _check_units(draft, boxes, sizes[pages])
         _check_boxes(draft, dataset.objects, pages, sizes[pages])
     return replace(dataset, problems=tuple(draft.problems))
 
@@ -78,7 +79,15 @@ def _check_repeated_pages(draft: Draft) -> None:
 
 
 def _check_units(draft: Draft, boxes: np.ndarray, sizes: np.ndarray) -> None:
-    known = np.isfinite(boxes).all(1) & (sizes[:, 0] > 0) & (boxes[:, 2:] > 0).all(1)
+    known = np.isfinite(boxes).all(1) & (sizes[:, 0] > 0)
+    inverted = known & (boxes[:, 2:] < 0).any(1)
+    if inverted.sum() >= 3 and inverted.mean() > 0.3:
+        cause = (
+            f"{inverted.mean():.0%} of the boxes are inverted; they may give width "
+            "and height in place of corners"
+        )
+        draft.report(Kind.WRONG_UNITS, f"{draft.source}: {cause}")
+    known &= (boxes[:, 2:] > 0).all(1)
     if not known.any():
         return
     far, sizes = (boxes[:, :2] + boxes[:, 2:])[known], sizes[known]

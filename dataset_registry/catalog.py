@@ -1,5 +1,6 @@
 """The bridge to Detectron2's `DatasetCatalog`, in both directions."""
 
+import functools
 import json
 from pathlib import Path
 
@@ -8,8 +9,10 @@ from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import BoxMode
 
 from dataset_registry.assembly import assemble
+from dataset_registry.builtin import BUILTIN
 from dataset_registry.dataset import Dataset
 from dataset_registry.draft import Draft
+from dataset_registry.problems import raise_or_warn
 from dataset_registry.reading import ReadOptions, read_dataset
 from dataset_registry.strings import Strings
 from sparsedoc.errors import InputError, first_line
@@ -25,6 +28,20 @@ def register_dataset(name: str, dataset: Dataset) -> None:
         thing_dataset_id_to_contiguous_id={own: index for index, own in enumerate(dataset.class_ids)},
         evaluator_type="coco",
     )
+
+
+def register_builtin_datasets() -> None:
+    """Registers the built-in names for other Detectron2 code. Each is read when it is first asked for."""
+    for name, builtin in BUILTIN.items():
+        if name not in DatasetCatalog:
+            DatasetCatalog.register(name, functools.partial(_read_usable, name))
+            MetadataCatalog.get(name).set(thing_classes=list(builtin.classes), evaluator_type="coco")
+
+
+def _read_usable(name: str) -> Dataset:
+    dataset = read_dataset(name, ReadOptions(outlines=True))
+    raise_or_warn(dataset.source, dataset.problems)
+    return dataset
 
 
 def open_dataset(name: str, options: ReadOptions, split: str) -> Dataset:

@@ -19,6 +19,12 @@ LEFT_OUT = -1
 XYWH_ABS = 1  # Detectron2's BoxMode of that name
 
 
+def clipped(boxes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The parts of xywh boxes that lie on pages of these sizes."""
+    low = boxes[:, :2].clip(0)
+    return np.hstack([low, (boxes[:, 2:] - (low - boxes[:, :2])).clip(max=sizes - low)])
+
+
 class Pages(NamedTuple):
     ids: Strings  # the file's own, as JSON
     files: Strings
@@ -51,13 +57,11 @@ class Dataset:
         """A page as one of Detectron2's dataset dicts, with its boxes clipped to the page."""
         width, height = self.pages.sizes[index].tolist()
         rows = self.rows_of(index)
-        boxes = self.objects.boxes[rows]
-        low = boxes[:, :2].clip(0)
-        sides = (boxes[:, 2:] - (low - boxes[:, :2])).clip(max=(width, height) - low)
+        boxes = clipped(self.objects.boxes[rows], self.pages.sizes[index])
         labels, crowds = self.objects.labels[rows].tolist(), self.objects.crowds[rows].tolist()
         annotations = [
             {"bbox": box, "bbox_mode": XYWH_ABS, "category_id": label, "iscrowd": int(crowd)}
-            for box, label, crowd in zip(np.hstack([low, sides]).tolist(), labels, crowds, strict=True)
+            for box, label, crowd in zip(boxes.tolist(), labels, crowds, strict=True)
         ]
         if len(self.objects.outlines):
             for annotation, row in zip(annotations, rows, strict=True):

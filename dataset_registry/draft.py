@@ -19,6 +19,7 @@ class Draft:
     source: Path
     problems: list[Problem] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)  # files that were read, for the cache to watch
+    in_pixels: bool = True  # false where the reader has scaled the boxes itself
     # One entry for each class:
     class_names: list[str] = field(default_factory=list)
     class_ids: list[int | str] = field(default_factory=list)

@@ -9,27 +9,13 @@ from urllib.parse import unquote
 
 from dataset_registry.draft import Draft
 from dataset_registry.problems import Kind
+from dataset_registry.source import is_clutter, subfolders
 from sparsedoc.documents.images import IMAGE_SUFFIXES
 
 _ANNOTATION_WORD = re.compile(
     r"annotations?|labels?|xmls?|txt|ground.?truth|\bgt\b|\bcoco\b|mscoco_format_annotation", re.I
 )
 _IMAGE_WORD = re.compile(r"images?|imgs?|jpegimages|png|jpe?g|ori_img|docbank_500k_ori_img|pages", re.I)
-
-
-def subfolders(folder: Path) -> list[Path]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(
-                folder / entry.name for entry in entries if entry.is_dir() and not is_clutter(entry.name)
-            )
-    except OSError:
-        return []
-
-
-def is_clutter(name: str) -> bool:
-    """What operating systems and notebooks leave among a dataset's files."""
-    return name.startswith(".") or name == "__MACOSX"
 
 
 def usual_folders(folder: Path, stem: str = "") -> list[Path]:
@@ -57,7 +43,7 @@ def _twins(folder: Path) -> Iterator[Path]:
             for sibling in subfolders(part.parent):
                 middle = sibling.name.removeprefix(before).removesuffix(after)
                 if sibling != part and _IMAGE_WORD.fullmatch(middle):
-                    yield sibling / folder.relative_to(part)
+                    yield sibling if folder.name == part.name else sibling / folder.relative_to(part)
 
 
 def _loose(name: str) -> str:
@@ -68,7 +54,12 @@ class _Listing:
     def __init__(self, folder: Path) -> None:
         self.prefix = f"{folder}{os.sep}"
         self.names = set(os.listdir(folder))  # noqa: PTH208 (a Path for each of 340,000 files takes seconds)
+        self.used = False
         self._by_stem: dict[str, list[str]] | None = None
+
+    def path_of(self, name: str) -> str:
+        self.used = True
+        return self.prefix + name
 
     def images(self) -> list[str]:
         return sorted(
@@ -109,10 +100,10 @@ class ImageSearch:
             listings = self._listings_for(beside, stem, folders)
             for listing in listings:
                 if name in listing.names:
-                    return listing.prefix + name
+                    return listing.path_of(name)
             for listing in listings:
                 if similar := listing.like(name) or listing.like(unquote(name)):
-                    return listing.prefix + similar
+                    return listing.path_of(similar)
         missing = str((self._given or beside) / names[0])
         self._draft.report(
             Kind.MISSING_IMAGE,
@@ -125,8 +116,11 @@ class ImageSearch:
         """The images in the first usual folder that has any."""
         for listing in self._listings_for(folder, "", ""):
             if images := listing.images():
-                return [listing.prefix + image for image in images]
+                return [listing.path_of(image) for image in images]
         return []
+
+    def used_folders(self) -> list[str]:
+        return [str(folder) for folder, listing in self._listings.items() if listing.used]
 
     def _listings_for(self, beside: Path, stem: str, folders: str) -> list[_Listing]:
         key = (beside, stem, folders)
@@ -145,6 +139,5 @@ class ImageSearch:
 
     def _listing(self, folder: Path) -> _Listing:
         if folder not in self._listings:
-            self._draft.inputs.append(str(folder))
             self._listings[folder] = _Listing(folder)
         return self._listings[folder]

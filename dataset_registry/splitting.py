@@ -32,7 +32,7 @@ def split_dataset(dataset: Dataset, counts: Sequence[int], seed: int = 0) -> lis
     holds[documents[pages], dataset.objects.labels[rows]] = True
     side = np.zeros(len(sizes), int)
     for part, count in enumerate(counts, 1):
-        side[_choose_documents(holds, sizes, side == 0, count)] = part
+        side[_choose_documents(holds, sizes, side == 0, count, len(counts) + 1 - part)] = part
     return [dataset.take(np.flatnonzero(side[documents] == part)) for part in range(len(counts) + 1)]
 
 
@@ -45,19 +45,22 @@ def _ranks(names: list[str], seed: int) -> np.ndarray:
     return np.unique(np.frombuffer(b"".join(map(digests.__getitem__, names)), "<u8"), return_inverse=True)[1]
 
 
-def _choose_documents(holds: np.ndarray, sizes: np.ndarray, free: np.ndarray, wanted: int) -> list[int]:
+def _choose_documents(
+    holds: np.ndarray, sizes: np.ndarray, free: np.ndarray, wanted: int, sides_left: int
+) -> list[int]:
     """
     Args:
         holds: (documents, classes), whether a document has an object of a class.
         free: the documents that are still in the remainder.
+        sides_left: how many sides have yet to get each class, the remainder among them.
     """
     chosen: list[int] = []
     free, left, taken = free.copy(), holds[free].sum(0), 0
 
-    def take(document: int) -> bool:
+    def take(document: int, reserve: int = 1) -> bool:
         nonlocal left, taken
         # The remainder is what gets trained on, so it keeps a document of every class.
-        if not free[document] or (left[holds[document]] == 1).any():
+        if not free[document] or (left[holds[document]] <= reserve).any():
             return False
         chosen.append(document)
         free[document], left, taken = False, left - holds[document], taken + sizes[document]
@@ -71,7 +74,7 @@ def _choose_documents(holds: np.ndarray, sizes: np.ndarray, free: np.ndarray, wa
         if taken >= wanted:
             break
         if taken + sizes[document] <= 1.2 * wanted:
-            take(document)
+            take(document, sides_left)
     if not chosen and wanted:
         any(map(take, np.argsort(sizes, kind="stable")))
     return chosen

@@ -11,6 +11,7 @@ from dataset_registry.draft import Draft
 from dataset_registry.formats.text import number, read_each
 from dataset_registry.image_search import ImageSearch
 from dataset_registry.problems import Kind
+from sparsedoc.documents.images import IMAGE_SUFFIXES
 
 Region = tuple[str, Sequence[float]]
 
@@ -23,7 +24,8 @@ def read_xml_pages(draft: Draft, search: ImageSearch, files: Sequence[Path]) -> 
         regions = list(_voc_regions(root) if root.tag == "annotation" else _icdar_regions(root))
         # The stem comes first: the name inside is often that of the labeller's own copy.
         stated_name = (root.findtext("filename") or root.get("filename") or "").strip()
-        file = search.find([path.stem, stated_name] if stated_name else [path.stem], path.parent)
+        names = [path.stem, stated_name] if stated_name.lower().endswith(IMAGE_SUFFIXES) else [path.stem]
+        file = search.find(names, path.parent)
         width, height = (number(root.findtext(f"size/{side}") or "0") for side in ("width", "height"))
         page = draft.add_page(file, draft.page_size(file, (width, height)))
         for name, corners in regions:

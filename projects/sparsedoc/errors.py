@@ -1,6 +1,7 @@
 """Failures that the user can put right. The command line prints them without a traceback."""
 
-from collections.abc import Sequence
+import difflib
+from collections.abc import Iterable, Sequence
 
 
 class InputError(Exception):
@@ -20,3 +21,10 @@ def some_of(items: Sequence[object], limit: int = 3) -> str:
 def first_line(error: BaseException) -> str:
     """A library's complaint without the advice that often follows it."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """The end of a message about a mistyped name; empty if nothing is close."""
+    spellings = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(wrong.lower(), spellings, n=1)
+    return f"; did you mean {spellings[close[0]]}?" if close else ""

@@ -22,7 +22,8 @@ def test_a_file_in_the_authors_style_counts_iterations(tmp_path):
         "\ufeff# Größe\r\nMODEL:\r\n  SparseRCNN:\r\n    NUM_PROPOSALS: 100\r\n"
         "SOLVER:\r\n  BASE_LR: 2.5e-5\r\n  STEPS: (210000, 250000)\r\n  MAX_ITER: "
         "270000\r\n  OPTIMIZER: ADAMW\r\n"
-        "  CLIP_GRADIENTS: {ENABLED: True, CLIP_TYPE: full_model}\r\nDATASETS:\r\n  TRAIN: ('coco_2017_train',)\r\n".encode()
+        "  CLIP_GRADIENTS: {ENABLED: True, CLIP_TYPE: full_model}\r\n"
+        "DATASETS:\r\n  TRAIN: ('coco_2017_train',)\r\n".encode()
     )
     cfg = load_config(tmp_path / "authors.yaml")
     schedule = Schedule.from_config(cfg, steps_per_epoch=10)

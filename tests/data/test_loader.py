@@ -65,3 +65,41 @@ def test_datasets_with_different_classes_train_together(config, tmp_path):
         for page in batch
     }
     assert found == {"t": ([1], [0]), "l": ([0], [])}
+
+
+@pytest.mark.parametrize("effect", ["SKEW", "MARGINS", "BLUR", "NOISE", "JPEG", "BINARISE"])
+def test_each_scanning_effect_changes_the_page_and_keeps_the_box_on_its_object(tmp_path, effect):
+    dataset = read_dataset(write_coco(tmp_path, {"a.png": [("table", (30, 110, 90, 70))]}))
+    page = Image.new("RGB", (200, 300), "white")
+    page.paste("red", (30, 110, 120, 180))
+    page.save(tmp_path / "a.png")
+    chances = {
+        f"INPUT.SCAN.{name}": int(name in (effect, "SHARE"))
+        for name in load_config(None).INPUT.SCAN
+        if name != "ENABLED"
+    }
+    fixed = {"INPUT.MIN_SIZE_TRAIN": 400, "INPUT.RANDOM_FLIP": "none"}
+    plain, scanned = (
+        PageMapper(
+            load_config("configs/base/srcnn.yaml", as_overrides(fixed | chances | {"INPUT.SCAN.ENABLED": on}))
+        )
+        for on in (False, True)
+    )
+    for seed in range(4):
+        page = scanned(dataset[0] | {"seed": seed})
+        assert not page["image"].equal(plain(dataset[0])["image"])
+        red, green, _ = page["image"].numpy().astype(int)
+        rows, columns = np.nonzero(green < 128 if effect == "BINARISE" else red - green > 128)
+        box = page["instances"].gt_boxes.tensor[0].tolist()
+        assert box == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=1.5)
+
+
+def test_masks_come_from_polygons_or_filled_boxes(tmp_path):
+    record = read_dataset(
+        write_coco(tmp_path, {"a.png": [("table", (0, 0, 100, 50)), ("table", (0, 100, 100, 50))]})
+    )[0]
+    record["annotations"][0]["segmentation"] = [[0, 0, 100, 0, 100, 50]]
+    mapper = PageMapper(
+        load_config("configs/base/srcnn.yaml", ["MODEL.MASK_ON", "True", "INPUT.MIN_SIZE_TRAIN", "400"])
+    )
+    assert mapper(record)["instances"].gt_masks.area().tolist() == [10_000, 20_000]

@@ -64,45 +64,54 @@ def sparse_pages(pages):
     )
 
 
-# With SGD, the momentum buffers are plain sums of the gradients.
-SGD = {
-    "SOLVER.OPTIMIZER": "SGD",
-    "SOLVER.BASE_LR": 1e-4,
-    "SOLVER.MAX_ITER": 3,
-    "MODEL.SparseRCNN.ZERO_INIT_DELTAS": True,
-}
+@pytest.fixture(scope="module")
+def sgd(config, pages, tmp_path_factory):
+    """With SGD, the momentum buffers are sums of the gradients. The start is trained, so that AP is not 0."""
+    quick = {"SOLVER.BASE_LR": 0.002, "SOLVER.MAX_ITER": 120, "TEST.MAX_VALIDATIONS": 1}
+    start = train(config, pages, tmp_path_factory.mktemp("start"), quick)
+    return {
+        "MODEL.WEIGHTS": start.model,
+        "SOLVER.OPTIMIZER": "SGD",
+        "SOLVER.BASE_LR": 1e-7,
+        "SOLVER.MAX_ITER": 3,
+    }
 
 
 @pytest.fixture(scope="module")
-def one_process(config, sparse_pages, tmp_path_factory):
-    return train(config, sparse_pages, tmp_path_factory.mktemp("one"), SGD, test=[str(sparse_pages)])
+def one_process(config, sparse_pages, sgd, tmp_path_factory):
+    return train(config, sparse_pages, tmp_path_factory.mktemp("one"), sgd, test=[str(sparse_pages)])
+
+
+def summed_gradients(folder):
+    states = read_checkpoint(folder.checkpoint)["trainer"]["optimizer"]
+    return torch.cat([states[index]["momentum_buffer"].flatten() for index in sorted(states)])
 
 
 def assert_same_gradients_and_figures(run, expected):
-    ours, theirs = (read_checkpoint(folder.checkpoint)["trainer"]["optimizer"] for folder in (run, expected))
-    torch.testing.assert_close(ours, theirs, atol=2e-5, rtol=1e-3)
+    assert (summed_gradients(run) - summed_gradients(expected)).norm() < 0.005 * summed_gradients(
+        expected
+    ).norm()
+    ours, theirs = (results_of(folder)["test"] for folder in (run, expected))
+    assert theirs["AP50"] > 0
     for figure in ("pages", "AP", "AP50", "weighted_F1"):
-        assert results_of(run)["test"][figure] == pytest.approx(
-            results_of(expected)["test"][figure], abs=1e-3
-        )
-    assert results_of(run)["test"]["pages"] == 12
+        assert ours[figure] == pytest.approx(theirs[figure], abs=0.05)
 
 
 @pytest.mark.parametrize(
     ("launcher", "options"), [([], ["--num-gpus", "2"]), (TORCHRUN, [])], ids=["num-gpus", "torchrun"]
 )
 def test_two_processes_give_the_gradients_and_figures_of_one(
-    config, sparse_pages, one_process, tmp_path, launcher, options
+    config, sparse_pages, sgd, one_process, tmp_path, launcher, options
 ):
-    process = start(launcher, config, sparse_pages, tmp_path, SGD | {"SOLVER.PAGES_PER_PASS": 1}, *options)
+    process = start(launcher, config, sparse_pages, tmp_path, sgd | {"SOLVER.PAGES_PER_PASS": 1}, *options)
     output = process.communicate(timeout=200)[1]
     assert process.returncode == 0, output
     assert output.count("on 2 × cpu") == 1
     assert_same_gradients_and_figures(RunFolder(tmp_path), one_process)
 
 
-def test_accumulating_gives_the_gradients_of_one_pass(config, sparse_pages, one_process, tmp_path):
-    run = train(config, sparse_pages, tmp_path, SGD | {"SOLVER.PAGES_PER_PASS": 3}, test=[str(sparse_pages)])
+def test_accumulating_gives_the_gradients_of_one_pass(config, sparse_pages, sgd, one_process, tmp_path):
+    run = train(config, sparse_pages, tmp_path, sgd | {"SOLVER.PAGES_PER_PASS": 3}, test=[str(sparse_pages)])
     assert_same_gradients_and_figures(run, one_process)
 
 

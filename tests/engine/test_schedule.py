@@ -42,3 +42,9 @@ def test_a_time_budget_holds_the_whole_schedule():
         [1, 1, 0.1, 0.01]
     )
     assert timed.progress(1, 60) == 1
+
+
+def test_a_small_set_is_seen_often_enough_unless_a_file_gives_its_own_length(tmp_path):
+    (tmp_path / "mine.yaml").write_text("_BASE_: configs/custom/srcnn_tiny.yaml\nSOLVER:\n  EPOCHS: 2")
+    configs = (load_config("configs/custom/srcnn_tiny.yaml"), load_config(tmp_path / "mine.yaml"))
+    assert [Schedule.from_config(cfg, steps_per_epoch=5).steps for cfg in configs] == [1500, 10]

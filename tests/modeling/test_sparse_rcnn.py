@@ -94,7 +94,7 @@ def test_mixed_precision_keeps_losses_and_boxes_in_float32(config, device):
 
 
 def test_inference_gives_the_top_pairs_in_the_pages_own_pixels(config):
-    instances = build(config).eval()([page(1, height=960, width=800)])[0]["instances"]
+    instances = build(config, SPREAD_PROPOSALS=False).eval()([page(1, height=960, width=800)])[0]["instances"]
     assert len(instances) == 10
     assert (instances.scores.diff() <= 0).all()
     # The untrained tiny model leaves its whole-page proposals where they are.

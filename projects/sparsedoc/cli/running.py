@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import os
 import signal
 import sys
 
@@ -23,6 +24,9 @@ def new_app(help: str | None = None, no_args_is_help: bool = False) -> typer.Typ
 
 
 def run_app(app: typer.Typer) -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Python could not open any file whose name is not ASCII.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Class and file names need not fit the locale.
     show_messages()

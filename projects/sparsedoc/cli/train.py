@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sparsedoc.cli.options import Classes, Images, Rename
 from sparsedoc.cli.running import require_detectron2
 
 ACCEPT_SETTINGS = {"ignore_unknown_options": True}  # A setting's value may start with a minus sign.
@@ -27,6 +28,9 @@ def train(
         list[str] | None, Option(metavar="PATH", help="Pages to score the final model on.")
     ] = None,
     output: Annotated[Path | None, Option(metavar="DIR", help="Where the model and results go.")] = None,
+    images: Images = None,
+    classes: Classes = None,
+    rename: Rename = None,
     minutes: Annotated[float | None, Option(min=0.001, help="Fit the schedule to this much time.")] = None,
     eval_only: Annotated[
         bool, Option("--eval-only", help="Score MODEL.WEIGHTS, or the model in --output.")
@@ -51,6 +55,9 @@ def train(
             val=val or (),
             test=test or (),
             output=output,
+            images=images,
+            classes=classes or (),
+            rename=rename or (),
             minutes=minutes,
             eval_only=eval_only,
             resume=resume,

@@ -28,6 +28,7 @@ _SPARSE_RCNN = {
     # Ours, for faster learning. These values switch them off.
     "ROI_CONTEXT": 1.0,
     "ZERO_INIT_DELTAS": False,
+    "SPREAD_PROPOSALS": False,
     "DENOISING": {"PROPOSALS": 0, "NOISE": 0.4},
 }
 
@@ -38,15 +39,21 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     cfg.MODEL.PRECISION = "auto"
 
     cfg.INPUT.ONE_SIZE_PER_BATCH = False
+    effects = {"SKEW": 0.5, "MARGINS": 0.5, "BLUR": 0.3, "NOISE": 0.4, "JPEG": 0.4, "BINARISE": 0.2}
+    cfg.INPUT.SCAN = CfgNode({"ENABLED": False, "SHARE": 0.3, **effects})
 
     cfg.DATASETS.VAL = ()
     cfg.DATASETS.VAL_FRACTION = 0.1
+    cfg.DATASETS.IMAGES = ""
+    cfg.DATASETS.CLASSES = ()
+    cfg.DATASETS.RENAME = ()
 
     cfg.SOLVER.OPTIMIZER = "ADAMW"
     cfg.SOLVER.BACKBONE_MULTIPLIER = 1.0
     cfg.SOLVER.REFERENCE_BATCH = 0
     cfg.SOLVER.PAGES_PER_PASS = 0
     cfg.SOLVER.EPOCHS = 0.0
+    cfg.SOLVER.MIN_PAGE_VIEWS = 0
     cfg.SOLVER.MINUTES = 0.0
     cfg.SOLVER.DROPS = ()
     cfg.SOLVER.PATIENCE = 0

@@ -2,55 +2,58 @@
 
 import ast
 import contextlib
-import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import yaml
 from detectron2.config import CfgNode
 
 from sparsedoc.config.defaults import default_config
-from sparsedoc.errors import InputError
+from sparsedoc.errors import InputError, suggestion
 
-# Someone who sets the first key on the command line means it, so the key that would overrule
-# it is switched off.
+# Whoever sets the first key means it literally, so an inherited key that would overrule it is
+# switched off.
 _OVERRULED_BY = {
     "SOLVER.MAX_ITER": ("SOLVER.EPOCHS", 0),
+    "SOLVER.EPOCHS": ("SOLVER.MIN_PAGE_VIEWS", 0),
     "SOLVER.STEPS": ("SOLVER.DROPS", ()),
     "SOLVER.BASE_LR": ("SOLVER.REFERENCE_BATCH", 0),
 }
 
 
-class _YamlFile(CfgNode):
-    @classmethod
-    def _open_cfg(cls, filename: str) -> IO[bytes]:
-        return Path(filename).open("rb")  # As bytes, so that YAML and not the locale picks the encoding.
-
-
 def load_config(file: str | Path | None, overrides: Sequence[str] = ()) -> CfgNode:
-    """The defaults, then `file` with its bases, then KEY VALUE pairs.
+    """The defaults, then `file` over its bases, then KEY VALUE pairs.
 
     A path such as `configs/custom/srcnn_r50.yaml` that does not exist means the installed config
     of that name.
     """
     cfg = default_config()
     if file is not None:
-        path = find_config(file)
-        try:
-            settings = _YamlFile.load_yaml_with_base(str(path), allow_unsafe=False)
-        except (yaml.YAMLError, OSError) as error:
-            raise InputError(f"{path}: cannot be read ({' '.join(str(error).split())})") from error
-        except (TypeError, AssertionError, AttributeError, RecursionError):
-            settings = None
-        if not isinstance(settings, dict):
-            raise InputError(
-                f"{path}: not a config; expected YAML keys and values, and a _BASE_ that is another config"
-            )
-        merge_settings(cfg, settings, str(path))
+        _merge_file(cfg, find_config(file), ())
     merge_overrides(cfg, overrides)
     return cfg
+
+
+def _merge_file(cfg: CfgNode, path: Path, heirs: tuple[Path, ...]) -> None:
+    try:
+        settings = yaml.safe_load(path.read_bytes())  # As bytes, so that the locale plays no part.
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML ({' '.join(str(error).split())})") from error
+    if not isinstance(settings, dict):
+        raise InputError(f"{path}: not a config, because it holds no keys and values")
+    if path.resolve() in heirs:
+        raise InputError(f"{path}: is its own _BASE_")
+    bases = settings.pop("_BASE_", [])
+    for base in map(str, bases if isinstance(bases, list) else [bases]):
+        beside = path.parent / Path(base).expanduser()
+        try:
+            found = beside if beside.is_file() else find_config(base)
+        except InputError as error:
+            raise InputError(f"{path}: _BASE_ {error}") from None
+        _merge_file(cfg, found, (*heirs, path.resolve()))
+    merge_settings(cfg, settings, str(path))
 
 
 def find_config(file: str | Path) -> Path:
@@ -60,11 +63,12 @@ def find_config(file: str | Path) -> Path:
         if candidate.is_file():
             return candidate
     names = [f"configs/{known.relative_to(installed).as_posix()}" for known in installed.rglob("*.yaml")]
-    raise InputError(f"{path}: no such config file{_suggestion(path.as_posix(), names)}")
+    raise InputError(f"{path}: no such config file{suggestion(path.as_posix(), names)}")
 
 
 def merge_settings(cfg: CfgNode, settings: Mapping[str, Any], origin: str) -> None:
-    for key, value in flatten(settings):
+    given = dict(flatten(settings))
+    for key, value in (dict(_OVERRULED_BY[key] for key in given if key in _OVERRULED_BY) | given).items():
         _assign(cfg, key, value, origin)
 
 
@@ -76,9 +80,7 @@ def merge_overrides(cfg: CfgNode, overrides: Sequence[str]) -> None:
         raise InputError(
             f"settings come as KEY VALUE pairs, but one lacks its half in: {' '.join(overrides)}"
         )
-    implied = [_OVERRULED_BY[key] for key in keys if key in _OVERRULED_BY]
-    for key, value in [*implied, *zip(keys, overrides[1::2], strict=True)]:
-        _assign(cfg, key, value, "command line")
+    merge_settings(cfg, dict(zip(keys, overrides[1::2], strict=True)), "command line")
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -96,7 +98,7 @@ def _assign(cfg: CfgNode, key: str, value: Any, origin: str) -> None:
     for section in sections:
         node = node.get(section) if isinstance(node, CfgNode) else None
     if not isinstance(node, CfgNode) or isinstance(node.get(name, node), CfgNode):
-        raise InputError(f"{origin}: {key} is not a config key{_suggestion(key, list(dict(flatten(cfg))))}")
+        raise InputError(f"{origin}: {key} is not a config key{suggestion(key, dict(flatten(cfg)))}")
     node[name] = _converted(value, node[name], f"{origin}: {key}")
 
 
@@ -123,9 +125,3 @@ def _converted(value: Any, default: Any, where: str) -> Any:
         wanted = {bool: "True or False", int: "a whole number"}.get(type(default), "a number")
         raise InputError(f"{where} takes {wanted}, not {value!r}")
     return value
-
-
-def _suggestion(wrong: str, known: Sequence[str]) -> str:
-    spellings = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(wrong.lower(), spellings, n=1)
-    return f"; did you mean {spellings[close[0]]}?" if close else ""

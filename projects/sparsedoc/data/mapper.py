@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 import torch
 from detectron2.config import CfgNode, configurable
-from detectron2.structures import Boxes, BoxMode, Instances
+from detectron2.structures import Boxes, BoxMode, Instances, PolygonMasks
 
 from sparsedoc.data.augmentation import Sample, flip, random_crop
+from sparsedoc.data.scanning import Scanner
 from sparsedoc.documents.images import Size, read_image
 from sparsedoc.documents.resizing import fitted_size
 from sparsedoc.modeling.batching import Page
@@ -34,6 +35,8 @@ class PageMapper:
         image_format: str,
         flip_direction: str = "none",
         crop_sides: Sequence[int] | None = None,
+        scanner: Scanner | None = None,
+        with_masks: bool = False,
     ) -> None:
         self.is_train = is_train
         self.short_sides = short_sides
@@ -41,6 +44,8 @@ class PageMapper:
         self.image_format = image_format
         self.flip_direction = flip_direction
         self.crop_sides = crop_sides
+        self.scanner = scanner
+        self.with_masks = with_masks
 
     @classmethod
     def from_config(cls, cfg: CfgNode, is_train: bool = True) -> dict[str, Any]:
@@ -56,6 +61,8 @@ class PageMapper:
             "long_limit": options.MAX_SIZE_TRAIN,
             "flip_direction": options.RANDOM_FLIP,
             "crop_sides": options.CROP.SIZE if options.CROP.ENABLED else None,
+            "scanner": Scanner.from_config(cfg),
+            "with_masks": cfg.MODEL.MASK_ON,
         }
 
     def __call__(self, record: Record) -> Page:
@@ -67,7 +74,7 @@ class PageMapper:
         page = {key: value for key, value in record.items() if key != "annotations"}
         if self.is_train:
             sample = self._augmented(sample, record)
-            page["instances"] = _instances(record.get("annotations", []), sample)
+            page["instances"] = _instances(record.get("annotations", []), sample, self.with_masks)
         else:
             sample = sample.resized(fitted_size(sample.size, self.short_sides[0], self.long_limit))
         pixels = (
@@ -80,16 +87,19 @@ class PageMapper:
     def _augmented(self, sample: Sample, record: Record) -> Sample:
         random = np.random.default_rng(record.get("seed"))
         sizing = np.random.default_rng(record["size_seed"]) if "size_seed" in record else random
+        scanner = self.scanner if self.scanner is not None and random.random() < self.scanner.share else None
+        if scanner is not None:
+            sample = scanner.before_resizing(sample, random)
         if self.crop_sides is not None and random.random() < 0.5:
             sample = random_crop(sample, self.crop_sides, random)
         short_side = int(sizing.choice(self.short_sides))
         sample = sample.resized(fitted_size(sample.size, short_side, self.long_limit))
         if self.flip_direction != "none" and random.random() < 0.5:
             sample = flip(sample, self.flip_direction)
-        return sample
+        return sample if scanner is None else scanner.after_resizing(sample, random)
 
 
-def _instances(annotations: Sequence[Record], sample: Sample) -> Instances:
+def _instances(annotations: Sequence[Record], sample: Sample, with_masks: bool) -> Instances:
     annotations = [annotation for annotation in annotations if not annotation.get("iscrowd")]
     boxes = np.array([annotation["bbox"] for annotation in annotations], np.float64).reshape(-1, 4)
     sized = np.array([annotation["bbox_mode"] == BoxMode.XYWH_ABS for annotation in annotations], bool)
@@ -98,8 +108,26 @@ def _instances(annotations: Sequence[Record], sample: Sample) -> Instances:
     low, high = corners.min(1).clip(0, sample.size), corners.max(1).clip(0, sample.size)
     visible = (high - low > 1e-2).all(1)
     classes = np.array([annotation["category_id"] for annotation in annotations], np.int64)
-    return Instances(
+    instances = Instances(
         sample.pixels.shape[:2],
         gt_boxes=Boxes(torch.from_numpy(np.hstack([low, high])[visible].astype(np.float32))),
         gt_classes=torch.from_numpy(classes[visible]),
     )
+    if with_masks:
+        shapes = [
+            _polygons(annotations[index], sample) or [corners[index].ravel()]
+            for index in np.flatnonzero(visible)
+        ]
+        instances.gt_masks = PolygonMasks(shapes)
+    return instances
+
+
+def _polygons(annotation: Record, sample: Sample) -> list[np.ndarray]:
+    """Empty where the annotation has none, and then its mask is its filled box."""
+    outline = annotation.get("segmentation")
+    polygons = [part for part in outline if isinstance(part, list)] if isinstance(outline, list) else []
+    return [
+        sample.points(np.array(polygon, float).reshape(-1, 2)).ravel()
+        for polygon in polygons
+        if len(polygon) >= 6 and len(polygon) % 2 == 0
+    ]

@@ -1,13 +1,16 @@
 """Opening and checking a run's datasets before any time is spent on training."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from detectron2.config import CfgNode
+from detectron2.data import DatasetCatalog
 
-from dataset_registry import Dataset, ReadOptions
+from dataset_registry import ClassChoice, Dataset, ReadOptions
+from dataset_registry.builtin import BUILTIN
 from dataset_registry.catalog import open_dataset, register_dataset
 from dataset_registry.checking import ImageCheck, overlap_problems
 from dataset_registry.problems import raise_or_warn
@@ -36,11 +39,9 @@ class RunData:
 def training_data(cfg: CfgNode) -> RunData:
     if not cfg.DATASETS.TRAIN:
         raise InputError("there are no training pages; pass --train PATH")
-    train, val, test = (_open(cfg, role) for role in ("train", "val", "test"))
-    raise_or_warn("the splits overlap", overlap_problems(train | val | test))
-    data = RunData(*({name: check.dataset for name, check in role.items()} for role in (train, val, test)))
+    data = RunData(*_open(cfg, ("train", "val", "test")))
     for name, dataset in data.train.items():
-        if not val:
+        if not cfg.DATASETS.VAL:
             data.train[name], data.val["val" if name == "train" else f"{name}/val"] = _cut_validation(
                 cfg, dataset
             )
@@ -56,24 +57,30 @@ def training_data(cfg: CfgNode) -> RunData:
 def evaluation_data(cfg: CfgNode) -> RunData:
     if not (cfg.DATASETS.VAL or cfg.DATASETS.TEST):
         raise InputError("there are no pages to evaluate on; pass --test PATH")
-    val, test = (
-        {name: check.dataset for name, check in _open(cfg, role).items()} for role in ("val", "test")
-    )
-    return _registered(RunData({}, val, test))
+    return _registered(RunData({}, *_open(cfg, ("val", "test"))))
 
 
-def _open(cfg: CfgNode, role: str) -> dict[str, ImageCheck]:
-    entries = cfg.DATASETS[role.upper()]
+def _open(cfg: CfgNode, roles: Sequence[str]) -> list[dict[str, Dataset]]:
+    """Each role's datasets by name, with the user's choice of classes, after the quick checks."""
+    images = Path(cfg.DATASETS.IMAGES) if cfg.DATASETS.IMAGES else None
     opened = {}
-    for number, entry in enumerate(map(str, entries), 1):
-        dataset = open_dataset(entry, ReadOptions(outlines=cfg.MODEL.MASK_ON and role == "train"), role)
-        check = ImageCheck(dataset, sample=True)
-        raise_or_warn(dataset.source, [*dataset.problems, *check.problems])
-        # A registered dataset keeps its name. A path is named after its role.
-        opened[entry if not Path(entry).exists() else role if len(entries) == 1 else f"{role}_{number}"] = (
-            check
-        )
-    return opened
+    for role in roles:
+        entries = [str(entry) for entry in cfg.DATASETS[role.upper()]]
+        options = ReadOptions(images, outlines=cfg.MODEL.MASK_ON and role == "train")
+        for number, entry in enumerate(entries, 1):
+            # A named dataset keeps its name. A path is named after its role.
+            is_named = entry in BUILTIN or entry in DatasetCatalog
+            name = entry if is_named else role if len(entries) == 1 else f"{role}_{number}"
+            opened[role, name] = open_dataset(entry, options, role)
+    choice = ClassChoice.parse(cfg.DATASETS.CLASSES, cfg.DATASETS.RENAME)
+    chosen = choice.apply(list(opened.values()))
+    checks = {key: ImageCheck(dataset, sample=True) for key, dataset in zip(opened, chosen, strict=True)}
+    for check in checks.values():
+        raise_or_warn(check.dataset.source, [*check.dataset.problems, *check.problems])
+    raise_or_warn(
+        "the splits overlap", overlap_problems({name: check for (_, name), check in checks.items()})
+    )
+    return [{name: check.dataset for (own, name), check in checks.items() if own == role} for role in roles]
 
 
 def _cut_validation(cfg: CfgNode, dataset: Dataset) -> tuple[Dataset, Dataset]:

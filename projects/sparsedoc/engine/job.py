@@ -13,6 +13,9 @@ class Job:
     val: Sequence[str] = ()
     test: Sequence[str] = ()
     output: Path | None = None
+    images: Path | None = None
+    classes: Sequence[str] = ()
+    rename: Sequence[str] = ()
     minutes: float | None = None
     eval_only: bool = False
     resume: bool = False

@@ -30,8 +30,9 @@ class Schedule:
     def from_config(cls, cfg: CfgNode, steps_per_epoch: int) -> "Schedule":
         solver = cfg.SOLVER
         ratio = solver.IMS_PER_BATCH / (solver.REFERENCE_BATCH or solver.IMS_PER_BATCH)
+        by_epochs = max(solver.EPOCHS * steps_per_epoch, solver.MIN_PAGE_VIEWS / solver.IMS_PER_BATCH)
         return cls(
-            steps=math.ceil(solver.EPOCHS * steps_per_epoch) or solver.MAX_ITER,
+            steps=math.ceil(by_epochs) if solver.EPOCHS else solver.MAX_ITER,
             seconds=60 * solver.MINUTES,
             # The usual rules: SGD's rate goes with the batch, Adam's with its square root.
             peak_rate=solver.BASE_LR * (ratio if solver.OPTIMIZER == "SGD" else math.sqrt(ratio)),

@@ -32,8 +32,16 @@ def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> Cfg
         # The config's own validation and test sets go with its own data.
         cfg.DATASETS.VAL = cfg.DATASETS.TEST = ()
     merge_overrides(cfg, job.overrides)
-    for role, entries in (("TRAIN", job.train), ("VAL", job.val), ("TEST", job.test)):
-        cfg.DATASETS[role] = tuple(entries) or cfg.DATASETS[role]
+    lists = {
+        "TRAIN": job.train,
+        "VAL": job.val,
+        "TEST": job.test,
+        "CLASSES": job.classes,
+        "RENAME": job.rename,
+    }
+    cfg.DATASETS.update({key: tuple(entries) for key, entries in lists.items() if entries})
+    if job.images is not None:
+        cfg.DATASETS.IMAGES = str(job.images)
     if job.output is not None:
         cfg.OUTPUT_DIR = str(job.output)
     if job.minutes is not None:

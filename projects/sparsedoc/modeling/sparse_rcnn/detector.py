@@ -16,6 +16,7 @@ from sparsedoc.modeling.pyramid import Pyramid, fpn_pyramid
 from sparsedoc.modeling.sparse_rcnn.criterion import SetCriterion
 from sparsedoc.modeling.sparse_rcnn.denoising import Denoiser
 from sparsedoc.modeling.sparse_rcnn.head import DynamicHead, Proposals
+from sparsedoc.modeling.sparse_rcnn.initial_boxes import spread_boxes, whole_pages
 from sparsedoc.modeling.sparse_rcnn.matcher import Weighting
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 
@@ -39,11 +40,15 @@ class SparseRCNN(nn.Module):
         head: DynamicHead,
         criterion: SetCriterion,
         denoiser: Denoiser | None,
-        num_proposals: int,
+        initial_boxes: Tensor,
         num_classes: int,
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
     ) -> None:
+        """
+        Args:
+            initial_boxes: (proposals, 4) centre and size, as fractions of the page.
+        """
         super().__init__()
         self.backbone = backbone
         self.in_features = in_features
@@ -52,11 +57,9 @@ class SparseRCNN(nn.Module):
         self.denoiser = denoiser
         self.num_classes = num_classes
         self.init_proposal_features = nn.Embedding(
-            num_proposals, backbone.output_shape()[in_features[0]].channels
+            len(initial_boxes), backbone.output_shape()[in_features[0]].channels
         )
-        # Centre and size as fractions of the page: each starts as the whole page.
-        whole_pages = torch.tensor([0.5, 0.5, 1.0, 1.0]).repeat(num_proposals, 1)
-        self.init_proposal_boxes = nn.Embedding.from_pretrained(whole_pages, freeze=False)
+        self.init_proposal_boxes = nn.Embedding.from_pretrained(initial_boxes, freeze=False)
         self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(3, 1, 1), persistent=False)
         self.register_buffer("pixel_std", torch.tensor(pixel_std).view(3, 1, 1), persistent=False)
         accelerate(self)
@@ -84,7 +87,9 @@ class SparseRCNN(nn.Module):
             "head": DynamicHead(cfg),
             "criterion": SetCriterion(weighting, options.DEEP_SUPERVISION),
             "denoiser": denoiser,
-            "num_proposals": options.NUM_PROPOSALS,
+            "initial_boxes": (spread_boxes if options.SPREAD_PROPOSALS else whole_pages)(
+                options.NUM_PROPOSALS
+            ),
             "num_classes": options.NUM_CLASSES,
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,

@@ -1,0 +1,123 @@
+"""`sparsedoc data ...`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from sparsedoc.cli.options import Classes, Images, Rename
+from sparsedoc.cli.running import new_app
+from sparsedoc.errors import InputError
+
+if TYPE_CHECKING:
+    from dataset_registry import Dataset
+
+app = new_app(help="Check, convert and split datasets.", no_args_is_help=True)
+_PATH_HELP = "An annotation file, a folder, or a built-in dataset's name."
+Source = Annotated[str, Argument(metavar="PATH", help=_PATH_HELP)]
+Split = Annotated[str, Option(metavar="NAME", help="train, val or test, where PATH holds several.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing files.")]
+
+
+@app.command()
+def check(
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help=f"{_PATH_HELP} Several are checked for overlap.")
+    ],
+    sheet: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw some pages with their boxes.")
+    ] = None,
+    images: Images = None,
+    classes: Classes = None,
+    rename: Rename = None,
+) -> None:
+    """Count pages and boxes, and list every problem. Fails if one would stop training."""
+    from dataset_registry import ClassChoice, ReadOptions, read_splits
+    from dataset_registry.checking import ImageCheck, overlap_problems
+    from dataset_registry.report import describe, draw_contact_sheet, list_problems
+
+    found = {
+        f"{path} {split}".strip(): dataset
+        for path in paths
+        for split, dataset in read_splits(path, ReadOptions(images)).items()
+    }
+    datasets = ClassChoice.parse(classes or (), rename or ()).apply(list(found.values()))
+    checks, problems = {}, []
+    for name, dataset in zip(found, datasets, strict=True):
+        print(describe(dataset), end="\n\n", flush=True)
+        checks[name] = ImageCheck(dataset)
+        problems += [*dataset.problems, *checks[name].problems]
+    print(list_problems(problems + overlap_problems(checks)))
+    if sheet is not None:
+        draw_contact_sheet(datasets, sheet)
+    raise Exit(int(any(problem.kind.stops_training for problem in problems)))
+
+
+@app.command()
+def convert(
+    path: Source,
+    out: Annotated[Path, Option(metavar="FILE.json", help="The COCO file to write.")],
+    split: Split = "",
+    images: Images = None,
+    classes: Classes = None,
+    rename: Rename = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a dataset as COCO JSON."""
+    _refuse_to_replace([out], overwrite)
+    _write(_open(path, split, images, classes, rename), out)
+
+
+@app.command()
+def split(
+    path: Source,
+    out: Annotated[Path, Option(metavar="DIR", help="Gets train.json, val.json and perhaps test.json.")],
+    val: Annotated[float, Option(min=0, max=1, help="The share of pages for validation.")] = 0.1,
+    test: Annotated[float, Option(min=0, max=1, help="The share of pages for testing.")] = 0.0,
+    seed: Annotated[int, Option(help="Another seed gives another division.")] = 0,
+    split: Split = "",
+    images: Images = None,
+    classes: Classes = None,
+    rename: Rename = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Divide a dataset, with each document on one side and rare classes on all."""
+    from dataset_registry.splitting import split_dataset
+
+    if not 0 < val + test < 1:
+        raise InputError("--val and --test must add up to more than 0 and less than 1")
+    shares = {name: share for name, share in (("val", val), ("test", test)) if share}
+    files = [out / f"{name}.json" for name in ("train", *shares)]
+    _refuse_to_replace(files, overwrite)
+    dataset = _open(path, split, images, classes, rename)
+    parts = split_dataset(dataset, [max(1, round(share * len(dataset))) for share in shares.values()], seed)
+    if not all(parts):
+        raise InputError(
+            f"{dataset.source}: its {len(dataset)} pages are too few to divide and still train on every class"
+        )
+    for part, file in zip(parts, files, strict=True):
+        _write(part, file)
+
+
+def _open(
+    path: str, split: str, images: Path | None, classes: list[str] | None, rename: list[str] | None
+) -> "Dataset":
+    from dataset_registry import ClassChoice, ReadOptions, read_dataset
+    from dataset_registry.problems import raise_or_warn
+
+    choice = ClassChoice.parse(classes or (), rename or ())
+    dataset = read_dataset(path, ReadOptions(images, outlines=True), split)
+    raise_or_warn(dataset.source, dataset.problems)
+    return choice.apply([dataset])[0]
+
+
+def _refuse_to_replace(files: list[Path], overwrite: bool) -> None:
+    if not overwrite and (existing := next((file for file in files if file.exists()), None)):
+        raise InputError(f"{existing}: already exists; pass --overwrite to replace it")
+
+
+def _write(dataset: "Dataset", file: Path) -> None:
+    from dataset_registry.writing import write_coco
+
+    write_coco(dataset, file)
+    print(f"{file}: {len(dataset):,} pages, {dataset.objects_per_page().sum():,} boxes")
