@@ -26,15 +26,22 @@ def _values(name: str, shape: tuple[int, ...]) -> np.ndarray:
         return np.hstack([random.uniform(0.2, 0.8, (shape[0], 2)), sides])
     noise = random.standard_normal(shape, np.float32)
     if len(shape) > 1:
-        gain = 0.05 if "fc_reg" in name else 1
+        gain = 0.05 if any(layer in name for layer in ("fc_reg", "rpn_reg", "bbox_pred")) else 1
         return noise if "init_proposal_features" in name else noise * gain / np.sqrt(np.prod(shape[1:]))
     if name.endswith(("running_var", "weight")):
         return 1 + 0.1 * noise.clip(-3, 3)
-    if "_fcs." in name or "fc_norm" in name:
+    if any(layer in name for layer in ("_fcs.", "fc_norm", "_subnet.", "dilated_encoder")):
         # Far from the next ReLU's kink. Rounding that tips one of these few units over it would
         # change every gradient upstream by several per cent.
         return 4 * np.sign(noise)
-    return 0.1 * noise - (3 if "fc_cls" in name else 0)
+    if "fc_cls" in name or "cls_score" in name:
+        # As in a trained model, most regions are background: the last logit of a softmax.
+        return (
+            0.1 * noise - 3 * (np.arange(len(noise)) < CLASSES)
+            if len(noise) == CLASSES + 1
+            else 0.1 * noise - 3
+        )
+    return 0.1 * noise
 
 
 def seeded_pages(sizes: Sequence[Sequence[int]]) -> list[dict[str, np.ndarray]]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import mmcv
+import numpy as np
 import torch
 
 mmcv.__version__ = "2.1.0"  # MMDetection 3.3 refuses 2.2.0 by its number alone.
@@ -10,6 +11,7 @@ mmcv.__version__ = "2.1.0"  # MMDetection 3.3 refuses 2.2.0 by its number alone.
 import mmdet  # noqa: E402
 from mmdet.registry import DATASETS, MODELS  # noqa: E402
 from mmdet.structures import DetDataSample  # noqa: E402
+from mmdet.structures.mask import BitmapMasks  # noqa: E402
 from mmdet.utils import register_all_modules  # noqa: E402
 from mmengine import Config  # noqa: E402
 from mmengine.dataset import pseudo_collate  # noqa: E402
@@ -52,6 +54,10 @@ def _batch(sizes: list) -> dict:
         sample.gt_instances = InstanceData(
             bboxes=torch.from_numpy(page["boxes"]), labels=torch.from_numpy(page["labels"])
         )
+        masks = np.zeros((len(page["boxes"]), *size), np.uint8)
+        for mask, (left, top, right, bottom) in zip(masks, page["boxes"].astype(int), strict=True):
+            mask[top:bottom, left:right] = 1
+        sample.gt_instances.masks = BitmapMasks(masks, *size)
         inputs.append(torch.from_numpy(page["pixels"]).flip(2).permute(2, 0, 1).contiguous())
         samples.append(sample)
     return {"inputs": inputs, "data_samples": samples}
@@ -61,7 +67,8 @@ def outputs(config: str, settings: dict, sizes: list, gradient_values: int) -> d
     _, model = _build(config, settings, "cpu")
     with torch.no_grad():
         found = [sample.pred_instances for sample in model.eval().test_step(_batch(sizes))]
-    losses = model.train()(**model.data_preprocessor(_batch(sizes), True), mode="loss")
+    model.train()
+    losses = model(**model.data_preprocessor(_batch(sizes), True), mode="loss")
     total, logged = model.parse_losses(losses)
     total.backward()
     return {
@@ -114,6 +121,8 @@ def time_evaluation(config: str, settings: dict, annotations: str, repeats: int,
     loader = torch.utils.data.DataLoader(
         pages, num_workers=2, persistent_workers=True, collate_fn=pseudo_collate
     )
+    if hasattr(model, "roi_head"):
+        model.roi_head.mask_head = None  # Only boxes are scored, on both sides.
     model.eval()
 
     @torch.no_grad()

@@ -2,7 +2,8 @@
 
 import torch
 from detectron2.config import CfgNode
-from detectron2.structures import Boxes, Instances
+from detectron2.structures import Boxes, Instances, PolygonMasks
+from detectron2.utils.events import EventStorage
 
 from benchmarks.cases import CLASSES, median_seconds, seeded_pages
 from dataset_registry import read_dataset
@@ -13,16 +14,18 @@ from sparsedoc.engine.machine import tune_process
 from sparsedoc.engine.settings import model_for
 from sparsedoc.engine.step import TrainingStep
 from sparsedoc.evaluation.model_scoring import score_model
+from sparsedoc.modeling import YOLOF
 
 
-def build(config: str, settings: list[str], checkpoint: str) -> tuple[CfgNode, torch.nn.Module]:
+def build(config: str, settings: list[str], checkpoint: str | None) -> tuple[CfgNode, torch.nn.Module]:
     cfg = load_config(config, settings)
     model = model_for(cfg, CLASSES)
-    load_whole(model, read_weights(checkpoint))
+    if checkpoint is not None:
+        load_whole(model, read_weights(checkpoint))
     return cfg, model
 
 
-def batch(sizes: list) -> list[dict]:
+def batch(sizes: list, model: torch.nn.Module) -> list[dict]:
     pages = []
     for page in seeded_pages(sizes):
         instances = Instances(page["pixels"].shape[:2])
@@ -30,14 +33,21 @@ def batch(sizes: list) -> list[dict]:
             Boxes(torch.from_numpy(page["boxes"])),
             torch.from_numpy(page["labels"]),
         )
-        pages.append({"image": torch.from_numpy(page["pixels"]).permute(2, 0, 1), "instances": instances})
+        instances.gt_masks = PolygonMasks([[box[[0, 1, 2, 1, 2, 3, 0, 3]]] for box in page["boxes"]])
+        pixels = torch.from_numpy(page["pixels"])
+        pixels = pixels.flip(2) if isinstance(model, YOLOF) else pixels  # It takes BGR.
+        pages.append({"image": pixels.permute(2, 0, 1), "instances": instances})
     return pages
 
 
-def time_training(config: str, settings: list[str], checkpoint: str, sizes: list, repeats: int) -> dict:
+def time_training(
+    config: str, settings: list[str], checkpoint: str | None, sizes: list, repeats: int
+) -> dict:
     tune_process()
-    step, pages = TrainingStep(*build(config, settings, checkpoint)), batch(sizes)
-    return {"seconds": median_seconds(lambda: step(pages, rate=1e-9), repeats), "precision": str(step.dtype)}
+    cfg, model = build(config, settings, checkpoint)
+    step, pages = TrainingStep(cfg, model), batch(sizes, model)
+    with EventStorage():
+        return {"seconds": median_seconds(lambda: step(pages, rate=1e-9), repeats)}
 
 
 def time_evaluation(

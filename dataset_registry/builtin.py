@@ -25,7 +25,7 @@ class Builtin(NamedTuple):
                     return folder / path
         raise InputError(
             f"{name}: not found. Download {self.download}, and unpack it so that this exists: "
-            f"{root / (self.folder_word or name.rpartition('_')[0]) / self.paths[0]}. "
+            f"{root / (self.folder_word or name.rpartition('_')[0].removesuffix('_paper')) / self.paths[0]}. "
             "DETECTRON2_DATASETS sets the folder that datasets are looked for in"
         )
 
@@ -47,9 +47,14 @@ BUILTIN: dict[str, Builtin] = {
         for split, own in (("train", "training"), ("val", "validation"), ("test", "test"))
     },
     **{
-        f"publaynet_{split}": Builtin(
-            _PUBLAYNET, (f"{split}.json",), "PubLayNet (see github.com/ibm-aur-nlp/PubLayNet)", "publaynet"
+        f"{name}_{split}": Builtin(
+            classes,
+            (f"{split}.json",),
+            "PubLayNet (see github.com/ibm-aur-nlp/PubLayNet)",
+            "publaynet",
+            classes != _PUBLAYNET,
         )
+        for name, classes in (("publaynet", _PUBLAYNET), ("publaynet_tables", ("table",)))
         for split in ("train", "val")
     },
     **{

@@ -1,35 +1,19 @@
-# Sparse R-CNN on a ResNet-50 FPN, with its authors' recipe.
-VERSION: 2
+# Sparse R-CNN on a ResNet-50 with its authors' recipe, starting from MMDetection's COCO weights.
+_BASE_: resnet_fpn.yaml
 MODEL:
   META_ARCHITECTURE: SparseRCNN
-  PIXEL_MEAN: [123.675, 116.28, 103.53]
-  PIXEL_STD: [58.395, 57.12, 57.375]
-  BACKBONE:
-    NAME: build_resnet_fpn_backbone
-  RESNETS:
-    STRIDE_IN_1X1: False
-    OUT_FEATURES: [res2, res3, res4, res5]
-  FPN:
-    IN_FEATURES: [res2, res3, res4, res5]
-  ROI_HEADS:
-    IN_FEATURES: [p2, p3, p4, p5]
+  WEIGHTS: https://download.openmmlab.com/mmdetection/v2.0/sparse_rcnn/sparse_rcnn_r50_fpn_mstrain_480-800_3x_coco/sparse_rcnn_r50_fpn_mstrain_480-800_3x_coco_20201218_154234-7bc5c054.pth
   ROI_BOX_HEAD:
-    POOLER_RESOLUTION: 7
     POOLER_SAMPLING_RATIO: 2
   SparseRCNN:
     NUM_PROPOSALS: 100
 INPUT:
-  FORMAT: RGB
   MIN_SIZE_TRAIN: [480, 512, 544, 576, 608, 640, 672, 704, 736, 768, 800]
-  MAX_SIZE_TRAIN: 1200
-  MIN_SIZE_TEST: 800
-  MAX_SIZE_TEST: 1200
 SOLVER:
   OPTIMIZER: ADAMW
   BASE_LR: 0.000025
   REFERENCE_BATCH: 16
   IMS_PER_BATCH: 16
-  PAGES_PER_PASS: 2
   EPOCHS: 36.0
   DROPS: [27/36, 33/36]
   WARMUP_FACTOR: 0.01

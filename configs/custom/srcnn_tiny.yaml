@@ -1,5 +1,5 @@
 # A small Sparse R-CNN that learns on a laptop's CPU from ImageNet weights.
-_BASE_: ../base/srcnn.yaml
+_BASE_: [../base/srcnn.yaml, ../base/own_pages.yaml]
 MODEL:
   WEIGHTS: timm://resnet18.tv_in1k
   RESNETS:
@@ -12,7 +12,7 @@ MODEL:
   ROI_HEADS:
     IN_FEATURES: [p3, p4, p5]
   SparseRCNN:
-    NUM_PROPOSALS: 30
+    NUM_PROPOSALS: 40
     NUM_HEADS: 4
     NHEADS: 4
     HIDDEN_DIM: 128
@@ -30,8 +30,6 @@ INPUT:
   ONE_SIZE_PER_BATCH: True
   MIN_SIZE_TEST: 384
   MAX_SIZE_TEST: 576
-  SCAN:
-    ENABLED: True
 SOLVER:
   BASE_LR: 0.0003
   BACKBONE_MULTIPLIER: 0.3
@@ -40,6 +38,5 @@ SOLVER:
   PAGES_PER_PASS: 0
   LR_SCHEDULER_NAME: WarmupCosineLR
   WARMUP_ITERS: 100
-  MIN_PAGE_VIEWS: 6000
 TEST:
   MAX_VALIDATIONS: 10

@@ -28,9 +28,10 @@ def test_an_epoch_holds_every_page_and_keeps_groups_together():
     [
         {},
         {"INPUT.RANDOM_FLIP": "vertical"},
+        {"INPUT.RANDOM_SHIFT": 32},
         {"INPUT.CROP.ENABLED": True, "INPUT.CROP.TYPE": "absolute_range", "INPUT.CROP.SIZE": [384, 600]},
     ],
-    ids=["flip", "vertical flip", "crop"],
+    ids=["flip", "vertical flip", "shift", "crop"],
 )
 def test_boxes_stay_on_their_objects(tmp_path, settings, stored_scale):
     dataset = read_dataset(write_coco(tmp_path, {"a.png": [("table", (30, 110, 90, 70))]}))

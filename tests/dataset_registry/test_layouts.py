@@ -67,7 +67,7 @@ def downloads(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", BUILTIN)
 def test_built_in_datasets_are_found_as_they_unpack(downloads, name):
     dataset = read_dataset(name)
-    assert objects_of(dataset) == OBJECTS
+    assert objects_of(dataset) == OBJECTS[: 1 if "tables" in name else 2]
     assert dataset.classes[: len(BUILTIN[name].classes)] == BUILTIN[name].classes
 
 

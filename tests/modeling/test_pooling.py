@@ -39,7 +39,7 @@ def assert_same_values_and_gradients(ours, theirs, inputs):
         torch.testing.assert_close(first, second, atol=2e-4 * second.abs().max().item(), rtol=0)
 
 
-@pytest.mark.parametrize("ratio", [1, 2, 3])
+@pytest.mark.parametrize("ratio", [0, 1, 2, 3])
 def test_gathering_equals_roi_align(ratio):
     torch.manual_seed(ratio)
     maps = [torch.randn(2, 6, 512 // stride, 448 // stride, requires_grad=True) for stride in STRIDES]

@@ -1,5 +1,3 @@
-import gzip
-import json
 import math
 
 import pytest
@@ -7,12 +5,11 @@ import torch
 from detectron2.structures import Boxes, Instances
 from torchvision.ops import generalized_box_iou
 
-from benchmarks import parity
 from sparsedoc.config import load_config
 from sparsedoc.engine.settings import model_for
+from sparsedoc.modeling.box_losses import generalized_iou
 from sparsedoc.modeling.precision import choose_precision, computing_in
 from sparsedoc.modeling.sparse_rcnn.head import Proposals
-from sparsedoc.modeling.sparse_rcnn.matcher import generalized_iou
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 from tests.helpers import as_overrides
 
@@ -37,12 +34,6 @@ def build(config, classes=2, **settings):
     return model_for(
         load_config(config, as_overrides({f"MODEL.SparseRCNN.{k}": v for k, v in settings.items()})), classes
     )
-
-
-def test_agrees_with_mmdetections_recorded_outputs():
-    recorded = json.loads(gzip.decompress(parity.RECORDING.read_bytes()))
-    gaps = parity.differences(parity.SMALL, recorded)
-    assert {name: gap for name, gap in gaps.items() if not gap <= parity.TOLERANCES[name]} == {}
 
 
 @pytest.mark.parametrize(("name", "count"), [("r50", 106_237_768), ("r101", 125_177_672)])

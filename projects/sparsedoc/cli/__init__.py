@@ -1,11 +1,13 @@
 """The `sparsedoc` command: argument parsing and printing only. Each command imports what it needs."""
 
-from sparsedoc.cli import data, demo, train
+from sparsedoc.cli import data, demo, profile, train
+from sparsedoc.cli.options import ACCEPT_SETTINGS
 from sparsedoc.cli.running import new_app, run_app
 
 app = new_app(help="Finds tables, figures and other page objects in documents.", no_args_is_help=True)
-app.command(context_settings=train.ACCEPT_SETTINGS)(train.train)
+app.command(context_settings=ACCEPT_SETTINGS)(train.train)
 app.add_typer(data.app, name="data")
+app.command(context_settings=ACCEPT_SETTINGS)(profile.profile)
 app.command()(demo.demo)
 
 
@@ -16,5 +18,5 @@ def main() -> None:
 def train_net() -> None:
     """`sparsedoc train` as a program of its own."""
     alone = new_app()
-    alone.command(context_settings=train.ACCEPT_SETTINGS)(train.train)
+    alone.command(context_settings=ACCEPT_SETTINGS)(train.train)
     run_app(alone)

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+ACCEPT_SETTINGS = {"ignore_unknown_options": True}  # A setting's value may start with a minus sign.
+Settings = Annotated[list[str] | None, Argument(metavar="[KEY VALUE]...", help="Config keys to change.")]
 Images = Annotated[Path | None, Option(metavar="DIR", help="Where the images are, if not in a usual place.")]
 Classes = Annotated[
     list[str] | None, Option(metavar="A,B", help="Keep only these classes, by their new names.")

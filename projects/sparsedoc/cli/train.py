@@ -3,18 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from sparsedoc.cli.options import Classes, Images, Rename
+from sparsedoc.cli.options import Classes, Images, Rename, Settings
 from sparsedoc.cli.running import require_detectron2
-
-ACCEPT_SETTINGS = {"ignore_unknown_options": True}  # A setting's value may start with a minus sign.
 
 
 def train(
-    settings: Annotated[
-        list[str] | None, Argument(metavar="[KEY VALUE]...", help="Config keys to change.")
-    ] = None,
+    settings: Settings = None,
     config_file: Annotated[
         str | None, Option(metavar="FILE", help="Such as configs/custom/srcnn_tiny.yaml.")
     ] = None,

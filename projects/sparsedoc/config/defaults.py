@@ -31,14 +31,44 @@ _SPARSE_RCNN = {
     "SPREAD_PROPOSALS": False,
     "DENOISING": {"PROPOSALS": 0, "NOISE": 0.4},
 }
+_MODEL_SECTIONS = {
+    "SparseRCNN": _SPARSE_RCNN,
+    "CBNET": {
+        "BACKBONE": "build_resnet_backbone",
+        "NUM_BACKBONES": 2,
+        "COMPOSITION": "dense_higher",
+        "ASSISTANT_WEIGHTS": (0.5,),
+        "SHARED_STAGES": None,  # 1 for a ResNet, 0 for Swin
+        "ZERO_INIT": True,
+        "LEAD_FREEZE_AT": 0,
+    },
+    "SWIN": {
+        "EMBED_DIM": 96,
+        "DEPTHS": (2, 2, 6, 2),
+        "NUM_HEADS": (3, 6, 12, 24),
+        "WINDOW_SIZE": 7,
+        "DROP_PATH_RATE": 0.2,
+        "USE_CHECKPOINT": False,
+    },
+    "TIMM": {"NAME": "", "OPTIONS": ""},
+    "YOLOF": {
+        "NUM_CLASSES": 80,
+        "WIDTH": 512,
+        "DILATIONS": (2, 4, 6, 8),
+        "NORM": "BN",
+        "SCORE_THRESH_TEST": 0.05,
+        "NMS_THRESH_TEST": 0.6,
+    },
+}
 
 
 def add_sparsedoc_config(cfg: CfgNode) -> None:
     """Adds this project's keys to a Detectron2 config, and changes none of its own."""
-    cfg.MODEL.SparseRCNN = CfgNode(_SPARSE_RCNN)
+    cfg.MODEL.update({name: CfgNode(section) for name, section in _MODEL_SECTIONS.items()})
     cfg.MODEL.PRECISION = "auto"
 
     cfg.INPUT.ONE_SIZE_PER_BATCH = False
+    cfg.INPUT.RANDOM_SHIFT = 0
     effects = {"SKEW": 0.5, "MARGINS": 0.5, "BLUR": 0.3, "NOISE": 0.4, "JPEG": 0.4, "BINARISE": 0.2}
     cfg.INPUT.SCAN = CfgNode({"ENABLED": False, "SHARE": 0.3, **effects})
 
@@ -75,6 +105,5 @@ def default_config() -> CfgNode:
 
 def set_class_count(cfg: CfgNode, count: int) -> None:
     """Each architecture has a key of its own for this."""
-    cfg.MODEL.SparseRCNN.NUM_CLASSES = cfg.MODEL.ROI_HEADS.NUM_CLASSES = cfg.MODEL.RETINANET.NUM_CLASSES = (
-        count
-    )
+    for section in ("SparseRCNN", "ROI_HEADS", "YOLOF", "RETINANET"):
+        cfg.MODEL[section].NUM_CLASSES = count

@@ -50,3 +50,11 @@ def random_crop(sample: Sample, side_range: Sequence[int], random: np.random.Gen
     left = int(random.integers(sample.size.width - width, endpoint=True))
     top = int(random.integers(sample.size.height - height, endpoint=True))
     return sample.moved(sample.pixels[top : top + height, left : left + width], [(1, 0, -left), (0, 1, -top)])
+
+
+def random_shift(sample: Sample, farthest: int, random: np.random.Generator) -> Sample:
+    """YOLOF's augmentation, which moves objects against its coarse grid of anchors."""
+    affine = np.column_stack([np.eye(2), random.integers(-farthest, farthest, 2, endpoint=True)]).astype(
+        float
+    )
+    return sample.moved(cv2.warpAffine(sample.pixels, affine, sample.size, flags=cv2.INTER_NEAREST), affine)

@@ -10,7 +10,7 @@ import torch
 from detectron2.config import CfgNode, configurable
 from detectron2.structures import Boxes, BoxMode, Instances, PolygonMasks
 
-from sparsedoc.data.augmentation import Sample, flip, random_crop
+from sparsedoc.data.augmentation import Sample, flip, random_crop, random_shift
 from sparsedoc.data.scanning import Scanner
 from sparsedoc.documents.images import Size, read_image
 from sparsedoc.documents.resizing import fitted_size
@@ -35,6 +35,7 @@ class PageMapper:
         image_format: str,
         flip_direction: str = "none",
         crop_sides: Sequence[int] | None = None,
+        farthest_shift: int = 0,
         scanner: Scanner | None = None,
         with_masks: bool = False,
     ) -> None:
@@ -44,6 +45,7 @@ class PageMapper:
         self.image_format = image_format
         self.flip_direction = flip_direction
         self.crop_sides = crop_sides
+        self.farthest_shift = farthest_shift
         self.scanner = scanner
         self.with_masks = with_masks
 
@@ -61,6 +63,7 @@ class PageMapper:
             "long_limit": options.MAX_SIZE_TRAIN,
             "flip_direction": options.RANDOM_FLIP,
             "crop_sides": options.CROP.SIZE if options.CROP.ENABLED else None,
+            "farthest_shift": options.RANDOM_SHIFT,
             "scanner": Scanner.from_config(cfg),
             "with_masks": cfg.MODEL.MASK_ON,
         }
@@ -96,6 +99,8 @@ class PageMapper:
         sample = sample.resized(fitted_size(sample.size, short_side, self.long_limit))
         if self.flip_direction != "none" and random.random() < 0.5:
             sample = flip(sample, self.flip_direction)
+        if self.farthest_shift and random.random() < 0.5:
+            sample = random_shift(sample, self.farthest_shift, random)
         return sample if scanner is None else scanner.after_resizing(sample, random)
 
 

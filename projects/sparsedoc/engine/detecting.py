@@ -22,6 +22,8 @@ def detect_pages(cfg: CfgNode, model: nn.Module, dataset: Dataset) -> list[Detec
     device = next(model.parameters()).device
     dtype = choose_precision(cfg.MODEL.PRECISION, device)
     model = inference_copy(model, dtype)
+    if hasattr(model, "roi_heads"):
+        model.roi_heads.mask_on = False  # type: ignore[union-attr]  # Only boxes are scored.
     found = []
     batches = evaluation_batches(cfg, dataset, 1 if device.type == "cpu" else _GPU_BATCH)
     with closing(batches), torch.inference_mode(), computing_in(dtype, device):

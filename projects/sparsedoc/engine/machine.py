@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import warnings
 
 import cv2
 import torch
@@ -44,4 +45,5 @@ def tune_process() -> None:
     cv2.setNumThreads(1)  # The loader has threads of its own.
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, torch.get_num_threads() // comm.get_local_size()))
+    warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming")  # From Detectron2's anchors.
     PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback.

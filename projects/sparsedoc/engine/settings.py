@@ -76,6 +76,9 @@ def model_for(cfg: CfgNode, num_classes: int) -> nn.Module:
             raise InputError(f"{key} must be one of {', '.join(sorted(dict(iter(registry))))}, not {name!r}")
     placed = cfg.clone()
     placed.MODEL.DEVICE = str(choose_device(cfg.MODEL.DEVICE))
+    if placed.MODEL.DEVICE == "cpu":  # PyTorch synchronises batch norms only between GPUs.
+        for section in (placed.MODEL.ROI_BOX_HEAD, placed.MODEL.YOLOF):
+            section.NORM = "BN" if section.NORM == "SyncBN" else section.NORM
     try:
         return build_model(placed)
     except (AssertionError, KeyError, ValueError) as error:  # How Detectron2 refuses a config.

@@ -31,8 +31,7 @@ class TrainingStep:
                 device_ids=[self.device] if self.device.type == "cuda" else None,
                 broadcast_buffers=False,
                 gradient_as_bucket_view=True,
-                # Without deep supervision the early stages' output layers get no gradient.
-                find_unused_parameters=not cfg.MODEL.SparseRCNN.DEEP_SUPERVISION,
+                find_unused_parameters=_may_have_idle_layers(cfg),
             )
 
     def __call__(self, pages: Sequence[Page], rate: float) -> dict[str, float]:
@@ -67,3 +66,9 @@ class TrainingStep:
             totals.append(parts.detach())
         total = torch.stack(totals).sum(0)
         return dict(zip(losses, total, strict=True)) | {"total_loss": total.sum()}
+
+
+def _may_have_idle_layers(cfg: CfgNode) -> bool:
+    """Whether some parameters may get no gradient. Searching for them costs time at every step."""
+    unsupervised_assistant = not all(cfg.MODEL.CBNET.ASSISTANT_WEIGHTS)
+    return unsupervised_assistant or bool(cfg.MODEL.TIMM.NAME) or not cfg.MODEL.SparseRCNN.DEEP_SUPERVISION

@@ -77,7 +77,11 @@ class Trainer(TrainerBase):
         rate = self.schedule.rate(self.iter, self.elapsed)
         asked = time.monotonic()
         batch = next(self._batches)
-        figures = {"data_time": time.monotonic() - asked} | self.step(batch, rate)
+        figures = {"data_time": time.monotonic() - asked}
+        try:
+            figures |= self.step(batch, rate)
+        except FloatingPointError:  # Detectron2's proposal network meets the overflow before the loss does.
+            self._check_for_divergence({"total_loss": math.nan, "gradient_norm": math.nan}, rate)
         # Ranks agree here on the clock and on stopping, so that all take the same decisions.
         reports = comm.all_gather((figures, time.monotonic() - self._started, self._received_signal))
         figures = {name: sum(report[0][name] for report in reports) / len(reports) for name in figures}
@@ -104,7 +108,8 @@ class Trainer(TrainerBase):
                 f"{figures['gradient_norm']:.3g}) "
                 f"with the learning rate at {rate:.3g}, on its way to "
                 f"{self.schedule.peak_rate:.3g}. Lower SOLVER.BASE_LR; "
-                "AdamW wants about 0.0001. Nothing has been saved since the last good checkpoint."
+                "AdamW wants about 0.0001, SGD about 0.001 for each page of the batch. Nothing has "
+                "been saved since the last good checkpoint."
             )
 
     def state_dict(self) -> dict[str, Any]:

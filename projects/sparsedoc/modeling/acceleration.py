@@ -3,11 +3,12 @@
 import copy
 
 import torch
-from detectron2.layers import Conv2d, FrozenBatchNorm2d
+from detectron2.layers import Conv2d, DeformConv, FrozenBatchNorm2d
 from detectron2.modeling.backbone.resnet import BasicStem
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sparsedoc.modeling.deformable import GatheringDeformConv
 from sparsedoc.modeling.precision import Float32Linear
 
 
@@ -41,11 +42,13 @@ class SlicedPoolStem(BasicStem):
 
 
 def accelerate(model: nn.Module) -> None:
-    """Folds frozen norms into their convolutions, and lays kernels out with channels last."""
+    """Swaps in the faster layers, and lays kernels out with channels last."""
     for module in model.modules():
         if type(module) is Conv2d and isinstance(module.norm, FrozenBatchNorm2d):
             # In place, because Detectron2's modules also keep their layers in plain lists.
             module.__class__ = FoldedConv2d
+        elif type(module) is DeformConv:
+            module.__class__ = GatheringDeformConv
         elif type(module) is BasicStem:
             module.__class__ = SlicedPoolStem
     model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -30,8 +30,13 @@ def objects_per_pass(pages: Sequence[Page], passes: int = 1) -> float:
 
     `pages` is this rank's share of the batch. Every rank must call this.
     """
-    count = torch.tensor(sum(len(page["instances"]) for page in pages))
+    return mean_over_ranks(sum(len(page["instances"]) for page in pages)) / passes
+
+
+def mean_over_ranks(count: int) -> float:
+    """Never zero: the total counts as at least one."""
+    total = torch.tensor(count)
     if comm.get_world_size() > 1:
         # On the host, so that a GPU's queue keeps running.
-        torch.distributed.all_reduce(count, group=comm._get_global_gloo_group())
-    return max(int(count), 1) / (comm.get_world_size() * passes)
+        torch.distributed.all_reduce(total, group=comm._get_global_gloo_group())
+    return max(int(total), 1) / comm.get_world_size()

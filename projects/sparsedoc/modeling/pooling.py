@@ -16,35 +16,30 @@ _PIXELS_PER_STRIDE = 14  # The FPN paper's rule: a box of 224 pixels reads the l
 
 
 class _Gather(torch.autograd.Function):
-    """out[i] = sum over j of weights[i, j] * table[cells[i, j]]."""
+    """out[i] = the sum of weights[j] * table[cells[j]] for j from starts[i] up to starts[i + 1]."""
 
     @staticmethod
-    def forward(ctx: Any, table: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
+    def forward(ctx: Any, table: Tensor, cells: Tensor, weights: Tensor, starts: Tensor) -> Tensor:
         weights = weights.to(table.dtype)
-        ctx.save_for_backward(cells, weights)
+        ctx.save_for_backward(cells, weights, starts)
         ctx.table_length = len(table)
-        return F.embedding_bag(cells, table.detach(), mode="sum", per_sample_weights=weights)
+        return F.embedding_bag(cells, table.detach(), starts[:-1], mode="sum", per_sample_weights=weights)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         # The transposed gather. It is faster than the built-in backward pass, and sums in float32.
-        cells, weights = ctx.saved_tensors
-        ordered, order = cells.flatten().sort(stable=True)
-        starts = torch.searchsorted(
+        cells, weights, starts = ctx.saved_tensors
+        if not len(cells):
+            return gradient.new_zeros(ctx.table_length, gradient.shape[1]), None, None, None
+        ordered, order = cells.sort(stable=True)
+        readers = torch.repeat_interleave(starts.diff(), output_size=len(cells))[order]
+        firsts = torch.searchsorted(
             ordered, torch.arange(ctx.table_length, dtype=cells.dtype, device=cells.device)
         )
-        readers = order // cells.shape[1]
-        return (
-            F.embedding_bag(
-                readers,
-                gradient.contiguous(),
-                starts,
-                mode="sum",
-                per_sample_weights=weights.flatten()[order],
-            ),
-            None,
-            None,
+        summed = F.embedding_bag(
+            readers, gradient.contiguous(), firsts, mode="sum", per_sample_weights=weights[order]
         )
+        return summed, None, None, None
 
 
 class GatherPooler(nn.Module):
@@ -69,8 +64,10 @@ class GatherPooler(nn.Module):
         levels = (side[:, None] >= _PIXELS_PER_STRIDE * pyramid.layout[1:, 0]).sum(1)
         stride, height, width, start = pyramid.layout[levels].unbind(1)
         boxes = boxes / stride[:, None] - 0.5
-        rows, row_weights = self._taps(boxes[:, 1], boxes[:, 3], height)
-        columns, column_weights = self._taps(boxes[:, 0], boxes[:, 2], width)
+        if not self.sampling_ratio:
+            return self._adaptive(pyramid.table, boxes, start + pages * height * width, height, width)
+        rows, row_weights = self._taps(boxes[:, 1], boxes[:, 3], height, self.sampling_ratio)
+        columns, column_weights = self._taps(boxes[:, 0], boxes[:, 2], width, self.sampling_ratio)
         weights = _by_bin(row_weights[:, :, None, :, None] * column_weights[:, None, :, None, :])
 
         def cells(start: Tensor, height: Tensor, width: Tensor) -> Tensor:
@@ -87,20 +84,72 @@ class GatherPooler(nn.Module):
             (small,), _pool_then_convolve(pyramid, unfinished, weights[small]).to(pooled.dtype)
         )
 
-    def _taps(self, low: Tensor, high: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
-        """The cells that each bin reads along one axis, and their weights: (boxes, resolution, taps)."""
-        samples = self.resolution * self.sampling_ratio
-        fractions = (torch.arange(samples, device=low.device) + 0.5) / samples
-        points = (low[:, None] + fractions * (high - low)[:, None]).nan_to_num(-2.0)
-        last = length[:, None] - 1
-        inside = (points >= -1) & (points <= last + 1)
+    def _taps(
+        self, low: Tensor, high: Tensor, length: Tensor, samples: int | Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The cells that each bin reads along one axis, and their weights: (boxes, resolution, taps).
+
+        Args:
+            samples: how many a bin takes: one number, or one for each box.
+        """
+        counts = samples if isinstance(samples, int) else samples[:, None, None]
+        steps = torch.arange(samples if isinstance(samples, int) else int(samples.max()), device=low.device)
+        fractions = (
+            torch.arange(self.resolution, device=low.device)[:, None] + (steps + 0.5) / counts
+        ) / self.resolution
+        points = (low[:, None, None] + fractions * (high - low)[:, None, None]).nan_to_num(-2.0)
+        last = length[:, None, None] - 1
+        taken = (points >= -1) & (points <= last + 1) & (steps < counts)
         points = points.clamp(min=0).minimum(last)
         before = points.long()
         beyond = points - before
-        cells = torch.stack([before, (before + 1).minimum(last)], dim=2)
-        weights = torch.stack([1 - beyond, beyond], dim=2) * inside[..., None] / self.sampling_ratio
-        shape = (len(low), self.resolution, 2 * self.sampling_ratio)
-        return cells.view(shape), weights.view(shape)
+        cells = torch.stack([before, (before + 1).minimum(last)], dim=3)
+        weights = torch.stack([1 - beyond, beyond], dim=3) * (taken / counts)[..., None]
+        return cells.flatten(2), weights.flatten(2)
+
+    def _adaptive(self, table: Tensor, boxes: Tensor, start: Tensor, height: Tensor, width: Tensor) -> Tensor:
+        """With no sampling ratio a bin takes a sample for each cell that it spans, so bags differ in size."""
+        side = self.resolution
+        if not len(boxes):
+            return table[:0, None].expand(0, side * side, -1)
+        axes = []
+        for low, high, length in ((boxes[:, 1], boxes[:, 3], height), (boxes[:, 0], boxes[:, 2], width)):
+            samples = ((high - low) / side).ceil().long()
+            cells, weights = self._taps(low, high, length, samples.clamp(min=1))
+            # Neighbouring samples share cells, so each bin reads one short run of them.
+            offsets = cells - cells[..., :1]
+            run = weights.new_zeros(len(boxes), side, int(offsets.max()) + 1).scatter_add_(
+                2, offsets, weights
+            )
+            box, position, offset = (run * (samples > 0)[:, None, None]).nonzero(as_tuple=True)
+            axes.append((box * side + position, cells[box, position, 0] + offset, run[box, position, offset]))
+        (row_bins, rows, row_weights), (column_bins, columns, column_weights) = axes
+        row_counts, column_counts = (
+            bins.bincount(minlength=len(boxes) * side) for bins in (row_bins, column_bins)
+        )
+        rows = start[row_bins // side] + rows * width[row_bins // side]
+        # Each bag pairs every row of its bin with every column.
+        bag_rows, bag_columns = (
+            torch.stack([counts, counts.cumsum(0) - counts])
+            .view(2, -1, *shape)
+            .expand(-1, -1, side, side)
+            .flatten(1)
+            for counts, shape in ((row_counts, (side, 1)), (column_counts, (1, side)))
+        )
+        line_rows, line_bags = _ranges(*bag_rows)
+        tap_columns, tap_lines = _ranges(*bag_columns[:, line_bags])
+        cells = rows[line_rows][tap_lines] + columns[tap_columns]
+        weights = row_weights[line_rows][tap_lines] * column_weights[tap_columns]
+        starts = F.pad((bag_rows[0] * bag_columns[0]).cumsum(0), (1, 0))
+        return _Gather.apply(table, cells.int(), weights, starts.int()).unflatten(0, (len(boxes), -1))
+
+
+def _ranges(counts: Tensor, firsts: Tensor) -> tuple[Tensor, Tensor]:
+    """The ranges of `counts` numbers from `firsts`, end to end, and each number's range."""
+    owners = torch.repeat_interleave(counts)
+    return torch.arange(len(owners), device=counts.device) + (firsts + counts - counts.cumsum(0))[
+        owners
+    ], owners
 
 
 def _by_bin(taps: Tensor) -> Tensor:
@@ -109,7 +158,9 @@ def _by_bin(taps: Tensor) -> Tensor:
 
 
 def _gather(table: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
-    pooled = _Gather.apply(table, cells.flatten(0, -2), weights.flatten(0, -2))
+    """For bags of one size, along the last axis."""
+    starts = torch.arange(0, cells.numel() + 1, cells.shape[-1], dtype=cells.dtype, device=cells.device)
+    pooled = _Gather.apply(table, cells.flatten(), weights.flatten(), starts)
     return pooled.unflatten(0, cells.shape[:-1])
 
 

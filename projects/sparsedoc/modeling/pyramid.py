@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
-from detectron2.modeling import FPN
+from detectron2.modeling import FPN, Backbone
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -49,21 +49,47 @@ def _cells(level: Tensor) -> Tensor:
     return level.permute(0, 2, 3, 1).flatten(0, 2)
 
 
-def fpn_pyramid(fpn: FPN, stages: dict[str, Tensor], names: Sequence[str], defer_finest: bool) -> Pyramid:
-    """Runs an FPN on a backbone's `stages` as far as the levels in `names` need.
+def trunk_of(backbone: nn.Module) -> nn.Module:
+    """The backbone proper, without its FPN. The functions below take it from there."""
+    return backbone.bottom_up if isinstance(backbone, FPN) else backbone
+
+
+def fpn_maps(backbone: nn.Module, stages: dict[str, Tensor]) -> dict[str, Tensor]:
+    """What the backbone would return, given its trunk's `stages`."""
+    if not isinstance(backbone, FPN):
+        return stages
+    maps = {name: output(level) for name, (level, output) in _merged_levels(backbone, stages).items()}
+    if (top := backbone.top_block) is not None:
+        extra_names = list(backbone.output_shape())[len(maps) :]
+        maps.update(zip(extra_names, top((maps | stages)[top.in_feature]), strict=True))
+    return maps
+
+
+def fpn_pyramid(
+    backbone: Backbone, stages: dict[str, Tensor], names: Sequence[str], defer_finest: bool
+) -> Pyramid:
+    """The levels in `names`, given the trunk's `stages`.
 
     The finest level's output convolution is a quarter of a ResNet-50 FPN's arithmetic, and only
     small boxes read it. With `defer_finest`, pooling computes it for just those boxes.
     """
-    shapes = fpn.output_shape()
-    merged: dict[str, tuple[Tensor, nn.Conv2d]] = {}
+    strides = [backbone.output_shape()[name].stride for name in names]
+    is_linear = isinstance(backbone, FPN) and backbone.output_convs[0].norm is None
+    if defer_finest and is_linear and strides[0] < strides[-1] <= backbone.size_divisibility:
+        merged = _merged_levels(backbone, stages)
+        (finest, deferred), *coarser = (merged[name] for name in names)
+        return Pyramid([finest, *(output(level) for level, output in coarser)], strides, deferred)
+    maps = fpn_maps(backbone, stages)
+    return Pyramid([maps[name] for name in names], strides)
+
+
+def _merged_levels(fpn: FPN, stages: dict[str, Tensor]) -> dict[str, tuple[Tensor, nn.Conv2d]]:
+    """The top-down pass: each level's map, and the output convolution that it has yet to go through."""
+    merged = {}
     above = None
+    names = list(fpn.output_shape())[: len(fpn.in_features)]
     for stage, name, lateral, output in zip(
-        fpn.in_features[::-1],
-        list(shapes)[: len(fpn.in_features)][::-1],
-        fpn.lateral_convs,
-        fpn.output_convs,
-        strict=True,
+        fpn.in_features[::-1], names[::-1], fpn.lateral_convs, fpn.output_convs, strict=True
     ):
         level = lateral(stages[stage])
         if above is not None:
@@ -71,9 +97,4 @@ def fpn_pyramid(fpn: FPN, stages: dict[str, Tensor], names: Sequence[str], defer
             if fpn._fuse_type == "avg":
                 level /= 2
         merged[name], above = (level, output), level
-    (finest, finest_output), *coarser = (merged[name] for name in names)
-    strides = [shapes[name].stride for name in names]
-    maps = [output(level) for level, output in coarser]
-    if defer_finest and coarser and finest_output.norm is None:
-        return Pyramid([finest, *maps], strides, finest_output)
-    return Pyramid([finest_output(finest), *maps], strides)
+    return merged

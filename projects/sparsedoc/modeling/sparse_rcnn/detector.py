@@ -5,17 +5,19 @@ from typing import Any
 
 import torch
 from detectron2.config import CfgNode, configurable
-from detectron2.modeling import FPN, META_ARCH_REGISTRY, Backbone, build_backbone, detector_postprocess
-from detectron2.structures import Boxes, Instances
+from detectron2.modeling import META_ARCH_REGISTRY, Backbone, build_backbone
+from detectron2.structures import Instances
 from torch import Tensor, nn
 from torchvision.ops import box_convert
 
 from sparsedoc.modeling.acceleration import accelerate
-from sparsedoc.modeling.batching import Page, normalised_batch, objects_per_pass
-from sparsedoc.modeling.pyramid import Pyramid, fpn_pyramid
+from sparsedoc.modeling.batching import Page, objects_per_pass
+from sparsedoc.modeling.cbnet.supervision import Losses, supervised_losses
+from sparsedoc.modeling.detector import PageDetector, page_output
+from sparsedoc.modeling.pyramid import fpn_pyramid, trunk_of
 from sparsedoc.modeling.sparse_rcnn.criterion import SetCriterion
 from sparsedoc.modeling.sparse_rcnn.denoising import Denoiser
-from sparsedoc.modeling.sparse_rcnn.head import DynamicHead, Proposals
+from sparsedoc.modeling.sparse_rcnn.head import DynamicHead, Predictions, Proposals
 from sparsedoc.modeling.sparse_rcnn.initial_boxes import spread_boxes, whole_pages
 from sparsedoc.modeling.sparse_rcnn.matcher import Weighting
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
@@ -25,11 +27,10 @@ _CELLS_PER_DEFERRED_BOX = 49
 
 
 @META_ARCH_REGISTRY.register()
-class SparseRCNN(nn.Module):
-    """Sparse R-CNN (Sun et al., 2021), with Detectron2's usual inputs and outputs."""
+class SparseRCNN(PageDetector):
+    """Sparse R-CNN (Sun et al., 2021)."""
 
-    pixel_mean: Tensor
-    pixel_std: Tensor
+    may_defer = True  # See `fpn_pyramid`. Counting the architecture's arithmetic switches it off.
 
     @configurable
     def __init__(
@@ -49,8 +50,7 @@ class SparseRCNN(nn.Module):
         Args:
             initial_boxes: (proposals, 4) centre and size, as fractions of the page.
         """
-        super().__init__()
-        self.backbone = backbone
+        super().__init__(backbone, pixel_mean, pixel_std)
         self.in_features = in_features
         self.head = head
         self.criterion = criterion
@@ -60,8 +60,6 @@ class SparseRCNN(nn.Module):
             len(initial_boxes), backbone.output_shape()[in_features[0]].channels
         )
         self.init_proposal_boxes = nn.Embedding.from_pretrained(initial_boxes, freeze=False)
-        self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(3, 1, 1), persistent=False)
-        self.register_buffer("pixel_std", torch.tensor(pixel_std).view(3, 1, 1), persistent=False)
         accelerate(self)
 
     @classmethod
@@ -95,59 +93,46 @@ class SparseRCNN(nn.Module):
             "pixel_std": cfg.MODEL.PIXEL_STD,
         }
 
-    @property
-    def device(self) -> torch.device:
-        return self.pixel_mean.device
-
-    def forward(self, pages: Sequence[Page]) -> dict[str, Tensor] | list[dict[str, Instances]]:
-        """Returns named losses in training, and otherwise each page's `instances`."""
-        images = normalised_batch(pages, self.pixel_mean, self.pixel_std, self.backbone.size_divisibility)
+    def forward(self, pages: Sequence[Page]) -> Losses | list[dict[str, Instances]]:
+        images, trunk = self.preprocess_image(pages), trunk_of(self.backbone)
         extents = torch.tensor([size[::-1] * 2 for size in images.image_sizes], dtype=torch.float32)
         extents = extents.to(self.device, non_blocking=True)
-        pyramid = self._pyramid(images.tensor)
         proposals = Proposals(
             box_convert(self.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
             self.init_proposal_features.weight.expand(len(pages), -1, -1),
         )
-        if self.training:
-            return self._losses(pages, pyramid, proposals, Targets.of(pages, extents, self.num_classes))
-        logits, boxes = self.head(pyramid, proposals)
-        return [
-            {"instances": self._instances(*parts)}
-            for parts in zip(pages, images.image_sizes, logits[-1], boxes[-1], strict=True)
-        ]
+        if not self.training:
+            logits, boxes = self._predict(trunk(images.tensor), proposals, images.tensor)
+            return [self._detections(*parts) for parts in zip(pages, logits[-1], boxes[-1], strict=True)]
 
-    def _pyramid(self, images: Tensor) -> Pyramid:
-        strides = [self.backbone.output_shape()[name].stride for name in self.in_features]
-        if not isinstance(self.backbone, FPN):
-            maps = self.backbone(images)
-            return Pyramid([maps[name] for name in self.in_features], strides)
-        # Deferring pays unless over half of the boxes are small. A GPU would lose more by waiting
-        # to learn which boxes those are.
-        boxes = self.init_proposal_boxes.num_embeddings * len(self.head.head_series)
-        cells = images.shape[2] * images.shape[3] / strides[0] ** 2
-        defer = images.is_cpu and boxes * _CELLS_PER_DEFERRED_BOX / 2 < cells
-        return fpn_pyramid(self.backbone, self.backbone.bottom_up(images), self.in_features, defer)
-
-    def _losses(
-        self, pages: Sequence[Page], pyramid: Pyramid, proposals: Proposals, targets: Targets
-    ) -> dict[str, Tensor]:
+        targets, denoising_slots = Targets.of(pages, extents, self.num_classes), None
         # A trainer that splits a batch into passes has counted the whole batch's objects.
         objects = pages[0].get("objects_per_pass") or objects_per_pass(pages)
-        denoising_slots = None
         if self.denoiser is not None:
             proposals, denoising_slots = self.denoiser(
                 proposals, targets, [page.get("seed") for page in pages]
             )
-        return self.criterion(self.head(pyramid, proposals), targets, objects, denoising_slots)
 
-    def _instances(self, page: Page, size: tuple[int, int], logits: Tensor, boxes: Tensor) -> Instances:
+        def losses_of(stages: dict[str, Tensor]) -> Losses:
+            return self.criterion(
+                self._predict(stages, proposals, images.tensor), targets, objects, denoising_slots
+            )
+
+        return supervised_losses(trunk, images.tensor, losses_of)
+
+    def _predict(self, stages: dict[str, Tensor], proposals: Proposals, images: Tensor) -> Predictions:
+        # Deferring pays unless over half of the boxes are small. A GPU would lose more by waiting
+        # to learn which boxes those are.
+        boxes = proposals.boxes.shape[1] * len(self.head.head_series)
+        cells = (
+            images.shape[2] * images.shape[3] / self.backbone.output_shape()[self.in_features[0]].stride ** 2
+        )
+        defer = self.may_defer and images.is_cpu and boxes * _CELLS_PER_DEFERRED_BOX / 2 < cells
+        return self.head(fpn_pyramid(self.backbone, stages, self.in_features, defer), proposals)
+
+    def _detections(self, page: Page, logits: Tensor, boxes: Tensor) -> dict[str, Instances]:
         """As many of the best (box, class) pairs as there are proposals; no threshold, no NMS."""
-        if self.criterion.weighting.use_focal:
-            scores, pairs = logits.sigmoid().flatten().topk(len(boxes))
-            boxes, classes = boxes[pairs // self.num_classes], pairs % self.num_classes
-        else:
-            scores, classes = logits.softmax(1)[:, :-1].max(1)
-        # Copied, because rescaling works in place.
-        instances = Instances(size, pred_boxes=Boxes(boxes.clone()), scores=scores, pred_classes=classes)
-        return detector_postprocess(instances, page.get("height", size[0]), page.get("width", size[1]))
+        if not self.criterion.weighting.use_focal:
+            return page_output(page, boxes, *logits.softmax(1)[:, :-1].max(1))
+        scores, pairs = logits.sigmoid().flatten().topk(len(boxes))
+        return page_output(page, boxes[pairs // self.num_classes], scores, pairs % self.num_classes)

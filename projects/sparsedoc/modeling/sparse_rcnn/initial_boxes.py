@@ -15,5 +15,5 @@ def spread_boxes(count: int) -> Tensor:
     share = (count - 1) // 3
     for centre, width, rows in ((0.5, 0.8, count - 1 - 2 * share), (0.28, 0.4, share), (0.72, 0.4, share)):
         for row in range(rows):
-            boxes.append((centre, 0.05 + 0.9 * (row + 0.5) / rows, width, 0.25 if row % 2 else 0.1))
+            boxes.append((centre, 0.05 + 0.9 * (row + 0.5) / rows, width, (0.04, 0.12, 0.28)[row % 3]))
     return torch.tensor(boxes)

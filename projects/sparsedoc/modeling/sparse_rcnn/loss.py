@@ -5,8 +5,9 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import sigmoid_focal_loss
 
+from sparsedoc.modeling.box_losses import generalized_iou
 from sparsedoc.modeling.sparse_rcnn.head import Predictions
-from sparsedoc.modeling.sparse_rcnn.matcher import UNMATCHED, Weighting, generalized_iou
+from sparsedoc.modeling.sparse_rcnn.matcher import UNMATCHED, Weighting
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 
 

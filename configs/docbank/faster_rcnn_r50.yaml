@@ -1,0 +1,4 @@
+# Table 11: Faster R-CNN.
+_BASE_:
+  - ../base/faster_rcnn.yaml
+  - ../base/docbank.yaml

@@ -1,0 +1,4 @@
+# Table 6: Mask R-CNN.
+_BASE_:
+  - ../base/mask_rcnn.yaml
+  - ../base/iiit_ar_13k.yaml

@@ -1,0 +1,1 @@
+"""CBNetV2: several identical backbones, each feeding the next."""

@@ -1,0 +1,42 @@
+"""What the detectors written here share."""
+
+from collections.abc import Sequence
+
+import torch
+from detectron2.modeling import Backbone, detector_postprocess
+from detectron2.structures import Boxes, ImageList, Instances
+from torch import Tensor, nn
+
+from sparsedoc.modeling.batching import Page, normalised_batch
+
+
+class PageDetector(nn.Module):
+    """Has Detectron2's usual interface: named losses in training, and otherwise each page's `instances`."""
+
+    pixel_mean: Tensor
+    pixel_std: Tensor
+
+    def __init__(self, backbone: Backbone, pixel_mean: Sequence[float], pixel_std: Sequence[float]) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.register_buffer("pixel_mean", torch.tensor(pixel_mean).view(3, 1, 1), persistent=False)
+        self.register_buffer("pixel_std", torch.tensor(pixel_std).view(3, 1, 1), persistent=False)
+
+    @property
+    def device(self) -> torch.device:
+        return self.pixel_mean.device
+
+    def preprocess_image(self, pages: Sequence[Page]) -> ImageList:
+        return normalised_batch(pages, self.pixel_mean, self.pixel_std, self.backbone.size_divisibility or 32)
+
+
+def page_output(page: Page, boxes: Tensor, scores: Tensor, classes: Tensor) -> dict[str, Instances]:
+    """Scales detections from the model's image to the page's own size, and clips them."""
+    height, width = page["image"].shape[1:]
+    # Copied, because rescaling works in place.
+    instances = Instances(
+        (height, width), pred_boxes=Boxes(boxes.clone()), scores=scores, pred_classes=classes
+    )
+    return {
+        "instances": detector_postprocess(instances, page.get("height", height), page.get("width", width))
+    }

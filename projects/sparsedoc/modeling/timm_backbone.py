@@ -1,0 +1,69 @@
+"""Any of timm's feature pyramids as a backbone."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+from detectron2.config import CfgNode, configurable
+from detectron2.modeling import Backbone
+from torch import Tensor, nn
+
+from sparsedoc.errors import InputError, first_line, suggestion
+
+
+class TimmBackbone(Backbone):
+    timm: Any
+
+    @configurable
+    def __init__(self, *, name: str, options: dict[str, Any], out_features: Sequence[str]) -> None:
+        import timm  # Slow to import.
+
+        super().__init__()
+        # A model file's settings end up here, so they must not make timm fetch or open anything.
+        if ":" in name or not timm.is_model(name):
+            raise InputError(
+                f"MODEL.TIMM.NAME: timm has no model {name!r}{suggestion(name, timm.list_models())}"
+            )
+        if not isinstance(options, dict) or not all(
+            isinstance(value, bool | int | float) for value in options.values()
+        ):
+            raise InputError(
+                'MODEL.TIMM.OPTIONS takes numbers and switches by name, as in "{strict_img_size: false}"'
+            )
+        try:
+            self.timm = timm.create_model(name, features_only=True, pretrained=False, **options)
+        except (RuntimeError, TypeError) as error:
+            raise InputError(f"MODEL.TIMM.NAME: {name} cannot be a backbone ({first_line(error)})") from error
+        info = self.timm.feature_info
+        self._positions = {
+            f"res{round(math.log2(stride))}": index for index, stride in enumerate(info.reduction())
+        }
+        if not self._positions.keys() >= set(out_features):
+            raise InputError(f"MODEL.FPN.IN_FEATURES: {name} has only {', '.join(self._positions)}")
+        self._out_features = list(out_features)
+        self._out_feature_strides = {key: info.reduction()[index] for key, index in self._positions.items()}
+        self._out_feature_channels = {key: info.channels()[index] for key, index in self._positions.items()}
+        self.train()
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        try:
+            options = yaml.safe_load(cfg.MODEL.TIMM.OPTIONS) or {}
+        except yaml.YAMLError:
+            options = None
+        return {"name": cfg.MODEL.TIMM.NAME, "options": options, "out_features": cfg.MODEL.FPN.IN_FEATURES}
+
+    def train(self, mode: bool = True) -> "TimmBackbone":
+        """Batch norms keep their statistics, which a few pages at a time would only spoil."""
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.eval()
+        return self
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        maps = self.timm(images)
+        if getattr(self.timm, "output_fmt", "") == "NHWC":
+            maps = [tokens.permute(0, 3, 1, 2) for tokens in maps]
+        return {name: maps[self._positions[name]] for name in self._out_features}

@@ -1,0 +1,1 @@
+"""YOLOF: a dense detector on a single feature map."""
