@@ -30,10 +30,6 @@ def _values(name: str, shape: tuple[int, ...]) -> np.ndarray:
         return noise if "init_proposal_features" in name else noise * gain / np.sqrt(np.prod(shape[1:]))
     if name.endswith(("running_var", "weight")):
         return 1 + 0.1 * noise.clip(-3, 3)
-    if any(layer in name for layer in ("_fcs.", "fc_norm", "_subnet.", "dilated_encoder")):
-        # Far from the next ReLU's kink. Rounding that tips one of these few units over it would
-        # change every gradient upstream by several per cent.
-        return 4 * np.sign(noise)
     if "fc_cls" in name or "cls_score" in name:
         # As in a trained model, most regions are background: the last logit of a softmax.
         return (
@@ -42,6 +38,21 @@ def _values(name: str, shape: tuple[int, ...]) -> np.ndarray:
             else 0.1 * noise - 3
         )
     return 0.1 * noise
+
+
+def away_from_kinks(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Large biases before the heads' ReLUs, for comparing gradients.
+
+    Rounding that tips one of these few units over its kink changes every gradient upstream by
+    several per cent.
+    """
+    layers = ("_fcs.", "fc_norm", "_subnet.", "dilated_encoder")
+    return {
+        name: 4 * np.sign(value)
+        if name.endswith("bias") and any(layer in name for layer in layers)
+        else value
+        for name, value in weights.items()
+    }
 
 
 def seeded_pages(sizes: Sequence[Sequence[int]]) -> list[dict[str, np.ndarray]]:

@@ -18,7 +18,14 @@ from mmengine.dataset import pseudo_collate  # noqa: E402
 from mmengine.optim import build_optim_wrapper  # noqa: E402
 from mmengine.structures import InstanceData  # noqa: E402
 
-from benchmarks.cases import CLASSES, gradient_sample, median_seconds, seeded_pages, seeded_weights  # noqa: E402
+from benchmarks.cases import (
+    CLASSES,
+    away_from_kinks,
+    gradient_sample,
+    median_seconds,
+    seeded_pages,
+    seeded_weights,
+)
 
 register_all_modules()
 
@@ -67,6 +74,8 @@ def outputs(config: str, settings: dict, sizes: list, gradient_values: int) -> d
     _, model = _build(config, settings, "cpu")
     with torch.no_grad():
         found = [sample.pred_instances for sample in model.eval().test_step(_batch(sizes))]
+    steady = away_from_kinks({name: value.numpy() for name, value in model.state_dict().items()})
+    model.load_state_dict({name: torch.from_numpy(value) for name, value in steady.items()})
     model.train()
     losses = model(**model.data_preprocessor(_batch(sizes), True), mode="loss")
     total, logged = model.parse_losses(losses)

@@ -9,17 +9,16 @@ import gzip
 import json
 import re
 import sys
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from benchmarks import peer, sparsedoc_side
-from benchmarks.cases import gradient_sample, seeded_weights
+from benchmarks.cases import away_from_kinks, gradient_sample, seeded_weights
 from benchmarks.families import FAMILIES, Family, swin_settings
 from sparsedoc.checkpoint.renaming import TRUNK, native_names
+from sparsedoc.checkpoint.weights import Weights, load_whole
 from sparsedoc.messages import text_table
 
 RECORDINGS = peer.ROOT / "tests" / "modeling" / "recorded"
@@ -77,12 +76,9 @@ def recorded(name: str) -> dict:
 
 def differences(case: Case, theirs: dict) -> dict[str, float]:
     """The largest difference of each kind between our model and MMDetection's outputs."""
-    with tempfile.TemporaryDirectory() as folder:
-        weights = {name: torch.from_numpy(value) for name, value in seeded_weights(theirs["shapes"]).items()}
-        torch.save({"state_dict": weights}, Path(folder, "weights.pth"))
-        _, model = sparsedoc_side.build(
-            case.family.config, case.family.overrides(device="cpu"), f"{folder}/weights.pth"
-        )
+    _, model = sparsedoc_side.build(case.family.config, case.family.overrides(device="cpu"), None)
+    weights = seeded_weights(theirs["shapes"])
+    _load(model, weights)
     pages = sparsedoc_side.batch(case.sizes, model)
     with torch.no_grad():
         found = [output["instances"] for output in model.eval()(pages)]
@@ -90,6 +86,7 @@ def differences(case: Case, theirs: dict) -> dict[str, float]:
         [_detection_gaps(*pair) for pair in zip(found, theirs["detections"], strict=True)], axis=0
     ).tolist()
     if case.gradient_values:
+        _load(model, away_from_kinks(weights))
         losses = model.train()(pages)
         sum(losses.values()).backward()
         gaps.append(
@@ -97,6 +94,10 @@ def differences(case: Case, theirs: dict) -> dict[str, float]:
         )
         gaps.append(_gradient_gap(model, theirs, case.gradient_values))
     return dict(zip(TOLERANCES, gaps, strict=False))
+
+
+def _load(model: torch.nn.Module, weights: dict) -> None:
+    load_whole(model, Weights("seeded", {name: torch.from_numpy(value) for name, value in weights.items()}))
 
 
 def _detection_gaps(ours: object, theirs: dict) -> tuple[float, float]:
