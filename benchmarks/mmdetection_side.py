@@ -18,7 +18,7 @@ from mmengine.dataset import pseudo_collate  # noqa: E402
 from mmengine.optim import build_optim_wrapper  # noqa: E402
 from mmengine.structures import InstanceData  # noqa: E402
 
-from benchmarks.cases import (
+from benchmarks.cases import (  # noqa: E402
     CLASSES,
     away_from_kinks,
     gradient_sample,

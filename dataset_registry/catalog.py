@@ -12,7 +12,7 @@ from dataset_registry.assembly import assemble
 from dataset_registry.builtin import BUILTIN
 from dataset_registry.dataset import Dataset
 from dataset_registry.draft import Draft
-from dataset_registry.problems import raise_or_warn
+from dataset_registry.problems import Kind, raise_or_warn
 from dataset_registry.reading import ReadOptions, read_dataset
 from dataset_registry.strings import Strings
 from sparsedoc.errors import InputError, first_line
@@ -63,6 +63,8 @@ def _from_records(name: str, records: list[dict]) -> Dataset:
     annotations = []
     for record in records:
         file = str(record["file_name"])
+        if not Path(file).exists():
+            draft.report(Kind.MISSING_IMAGE, f"{name}: the image {file} does not exist")
         page = draft.add_page(file, draft.page_size(file, (record.get("width", 0), record.get("height", 0))))
         draft.page_ids[page] = record.get("image_id", page + 1)
         for annotation in record.get("annotations", []):

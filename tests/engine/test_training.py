@@ -176,3 +176,10 @@ def test_trains_on_a_dataset_that_the_user_registered(config, pages, tmp_path):
         {"DATASETS.TRAIN": "('users_own',)", "DATASETS.TEST": "users_own", "SOLVER.MAX_ITER": 1},
     )
     assert list(results_of(run)["users_own"]["classes"]) == MetadataCatalog.get("users_own").thing_classes
+
+
+def test_resuming_without_a_checkpoint_restarts_only_the_same_run(copied_run, config, pages):
+    copied_run.checkpoint.unlink(), copied_run.results.unlink()
+    with pytest.raises(InputError, match="another run's model"):
+        train(config, pages, copied_run.path, {"SEED": 5}, resume=True)
+    assert steps_done(train(config, pages, copied_run.path, resume=True)) == 6

@@ -15,11 +15,11 @@ from sparsedoc.errors import InputError, suggestion
 
 # Whoever sets the first key means it literally, so an inherited key that would overrule it is
 # switched off.
-_OVERRULED_BY = {
-    "SOLVER.MAX_ITER": ("SOLVER.EPOCHS", 0),
-    "SOLVER.EPOCHS": ("SOLVER.MIN_PAGE_VIEWS", 0),
-    "SOLVER.STEPS": ("SOLVER.DROPS", ()),
-    "SOLVER.BASE_LR": ("SOLVER.REFERENCE_BATCH", 0),
+_OVERRULED_BY: dict[str, dict[str, Any]] = {
+    "SOLVER.MAX_ITER": {"SOLVER.EPOCHS": 0, "SOLVER.MINUTES": 0},
+    "SOLVER.EPOCHS": {"SOLVER.MIN_PAGE_VIEWS": 0, "SOLVER.MINUTES": 0},
+    "SOLVER.STEPS": {"SOLVER.DROPS": ()},
+    "SOLVER.BASE_LR": {"SOLVER.REFERENCE_BATCH": 0},
 }
 
 
@@ -68,7 +68,8 @@ def find_config(file: str | Path) -> Path:
 
 def merge_settings(cfg: CfgNode, settings: Mapping[str, Any], origin: str) -> None:
     given = dict(flatten(settings))
-    for key, value in (dict(_OVERRULED_BY[key] for key in given if key in _OVERRULED_BY) | given).items():
+    implied = {other: off for key in given for other, off in _OVERRULED_BY.get(key, {}).items()}
+    for key, value in (implied | given).items():
         _assign(cfg, key, value, origin)
 
 

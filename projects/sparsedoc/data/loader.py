@@ -87,7 +87,8 @@ class TrainingPages:
             # The check before training samples a large dataset. One bad page should not end days of work.
             if failures == _MAX_UNREADABLE_IN_A_ROW:
                 raise
-            logger.warning("%s; training on the next page instead.", error)
+            # At this level every rank prints it, not only the first.
+            logger.error("%s; training on the next page instead.", error)
             return self._load(step, slot, (index + 1) % self._starts[-1], failures + 1)
 
 

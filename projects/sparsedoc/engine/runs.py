@@ -9,6 +9,7 @@ from detectron2.utils import comm
 from torch import nn
 
 from dataset_registry import Dataset
+from sparsedoc.checkpoint.model_file import portable_settings, read_model_info
 from sparsedoc.checkpoint.weights import Weights, load_for_training, load_whole, read_weights
 from sparsedoc.data.loader import TrainingPages
 from sparsedoc.engine.checkpointing import Checkpointing, read_checkpoint
@@ -84,6 +85,8 @@ def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: boo
     model = model_for(cfg, len(classes))
     if saved is None and cfg.MODEL.WEIGHTS:
         load_for_training(model, read_weights(cfg.MODEL.WEIGHTS), classes)
+    if resume and saved is None and folder.model.exists():
+        _check_is_same_run(cfg, classes, folder)
     trainer = Trainer(cfg, model, TrainingPages(cfg, list(data.train.values()), classes))
     checkpointing = Checkpointing(cfg, classes, folder.checkpoint)
     trainer.register_hooks([Validation(cfg, list(data.val.values()), classes, folder.model), checkpointing])
@@ -102,6 +105,13 @@ def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: boo
         trainer.step.device.type,
     )
     return trainer
+
+
+def _check_is_same_run(cfg: CfgNode, classes: list[str], folder: RunFolder) -> None:
+    """A run that was killed before its first checkpoint starts again, but only over its own model."""
+    info = read_model_info(folder.model)
+    if info is None or (info.classes, info.settings) != (classes, portable_settings(cfg)):
+        raise InputError(f"{folder.path}: has no checkpoint to resume, and holds another run's model; pass --overwrite to replace it")
 
 
 def evaluate(job: Job) -> None:

@@ -13,7 +13,7 @@ from torch import nn
 import sparsedoc.modeling  # noqa: F401 (fills the registries)
 from sparsedoc.config.checks import check_config
 from sparsedoc.config.defaults import set_class_count
-from sparsedoc.config.loading import load_config, merge_overrides, merge_settings
+from sparsedoc.config.loading import flatten, load_config, merge_overrides, merge_settings
 from sparsedoc.engine.job import Job
 from sparsedoc.engine.machine import choose_device
 from sparsedoc.engine.run_folder import RunFolder
@@ -27,7 +27,9 @@ def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> Cfg
     if file is None and not job.eval_only:
         raise InputError("training needs --config-file, such as configs/custom/srcnn_tiny.yaml")
     cfg = load_config(file)
-    merge_settings(cfg, model_settings or {}, "the model file")
+    # Detectron2's release and its main branch each have keys that the other lacks.
+    known = dict(flatten(cfg))
+    merge_settings(cfg, {key: value for key, value in (model_settings or {}).items() if key in known}, "the model file")
     if job.train or (job.eval_only and (job.val or job.test)):
         # The config's own validation and test sets go with its own data.
         cfg.DATASETS.VAL = cfg.DATASETS.TEST = ()

@@ -34,10 +34,12 @@ class Validation(HookBase):
         self.last_elapsed = 0.0
 
     def before_train(self) -> None:
+        if self.trainer.iter > self.last_step and self._is_due():  # Put off by a stop.
+            self._validate()
         self._check_patience()
 
     def after_step(self) -> None:
-        if self._is_due():
+        if self._is_due() and (self.trainer.finished or not self.trainer.stop_signal):
             self._validate()
             self._check_patience()
 
