@@ -34,6 +34,7 @@ NARROW = {
     "MODEL.RESNETS.WIDTH_PER_GROUP": 8,
     "MODEL.SWIN.EMBED_DIM": 24,
     "MODEL.SWIN.DEPTHS": [2, 2, 2, 2],
+    "MODEL.SWIN.DROP_PATH_RATE": 0,
     "MODEL.FPN.OUT_CHANNELS": 32,
     "MODEL.RPN.PRE_NMS_TOPK_TRAIN": 200,
     "MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE": 32,
@@ -58,10 +59,10 @@ STEPS = {
     "iiit_ar_13k/mask_rcnn_r50": 200,
     "iiit_ar_13k/cascade_mask_rcnn_r50": 200,
     "iiit_ar_13k/db_faster_rcnn_r50": 200,
-    "iiit_ar_13k/db_swin_t_mask_rcnn": 200,
-    "iiit_ar_13k/db_swin_s_cascade_mask_rcnn": 200,
-    "iiit_ar_13k/yolof_r50": 200,
-    "iiit_ar_13k/srcnn_swin_t": 500,
+    "iiit_ar_13k/db_swin_t_mask_rcnn": 400,
+    "iiit_ar_13k/db_swin_s_cascade_mask_rcnn": 300,
+    "iiit_ar_13k/yolof_r50": 600,
+    "iiit_ar_13k/srcnn_swin_t": 800,
     "publaynet/cdecnet": 200,
 }
 

@@ -13,7 +13,8 @@ from sparsedoc.engine.detecting import detect_pages
 from sparsedoc.engine.machine import tune_process
 from sparsedoc.engine.settings import model_for
 from sparsedoc.engine.step import TrainingStep
-from sparsedoc.evaluation.model_scoring import score_model
+from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.scoring import score
 from sparsedoc.modeling import YOLOF
 
 
@@ -60,6 +61,6 @@ def time_evaluation(
     classes = [*pages.classes, *map(str, range(CLASSES))][:CLASSES]
 
     def evaluate() -> dict:
-        return score_model(pages, detect_pages(cfg, model, pages), classes, [0.5] * CLASSES)
+        return score(Evaluation.of(pages, detect_pages(cfg, model, pages), classes, [0.5] * CLASSES))
 
     return {"seconds": median_seconds(evaluate, repeats) / len(pages)}

@@ -26,6 +26,14 @@ def assemble(draft: Draft) -> Dataset:
         raise InputError(
             f"{draft.source}: {len(draft.class_names):,} classes is over the limit of {MAX_CLASSES:,}"
         )
+    if unnamed := [
+        name for name in draft.class_names if not name.strip() or re.search(r"[\x00-\x08\x0e-\x1f]", name)
+    ]:
+        raise InputError(
+            f"{draft.source}: the class name {unnamed[0]!r} is empty or holds control characters"
+        )
+    if not len(draft.pages) and not draft.problems:
+        draft.report(Kind.NO_OBJECTS, draft.source)
     _check_repeated_pages(draft)
     pages = np.asarray(draft.pages, np.int64)
     order = np.argsort(pages, kind="stable")

@@ -16,13 +16,7 @@ class ClassChoice:
     @classmethod
     def parse(cls, keep: Iterable[str] = (), renames: Iterable[str] = ()) -> "ClassChoice":
         """From texts such as "table,figure" and "Picture=figure"."""
-        pairs = []
-        for text in _items(renames):
-            old, _, new = (part.strip() for part in text.partition("="))
-            if not (old and new):
-                raise InputError(f"a class is renamed as OLD=NEW, not {text!r}")
-            pairs.append((old, new))
-        return cls(_items(keep), pairs)
+        return cls(_items(keep), name_pairs(renames))
 
     def apply(self, datasets: Sequence[Dataset]) -> list[Dataset]:
         """A dataset gains no class that it does not label. Each name must be in at least one of them."""
@@ -50,6 +44,16 @@ class ClassChoice:
                 )
             chosen.append(dataset.with_classes(classes, names))
         return chosen
+
+
+def name_pairs(texts: Iterable[str]) -> list[tuple[str, str]]:
+    pairs = []
+    for text in _items(texts):
+        old, _, new = (part.strip() for part in text.partition("="))
+        if not (old and new):
+            raise InputError(f"classes are paired as OLD=NEW, not {text!r}")
+        pairs.append((old, new))
+    return pairs
 
 
 def _items(texts: Iterable[str]) -> list[str]:

@@ -19,6 +19,8 @@ class Kind(Enum):
     BAD_BOX = "empty, inverted or off-page box, left out"
     CLIPPED_BOX = "box partly off the page, clipped"
     REPEATED_BOX = "repeated box, kept once"
+    ROTATED_BOX = "rotated box, used without its rotation"
+    NO_OBJECTS = "no objects at all"
     REPEATED_PAGE = "repeated page"
     RESCALED_IMAGE = "image at another scale than its annotation, boxes scaled to fit"
     UNANNOTATED_IMAGE = "image without an annotation file, left out"

@@ -54,6 +54,10 @@ def read_splits(name: str | Path, options: ReadOptions = _DEFAULTS) -> dict[str,
     return {split: _read(str(name), source, options) for split, source in _splits_of(name).items()}
 
 
+def has_split(name: str | Path, split: str) -> bool:
+    return name not in BUILTIN and Path(name).expanduser().exists() and split in _splits_of(name)
+
+
 def _splits_of(name: str | Path) -> dict[str, Source]:
     if name in BUILTIN:
         return find_splits(BUILTIN[str(name)].locate(str(name)))

@@ -93,7 +93,10 @@ def _among_files(folder: Path, names: list[str]) -> Splits:
     if len(names) == 1:
         return _in_file(folder / names[0])
     if names and (not named or len({split_named_in(name) for name in named}) < len(named)):
-        raise InputError(f"{folder}: holds several annotation files ({some_of(names)}); give the path of one")
+        raise InputError(
+            f"{folder}: holds several annotation files ({some_of(names)}); give the path of one. A JSON "
+            "file for each page, as LabelMe writes, must be exported as COCO first"
+        )
     return {split_named_in(name): _in_file(folder / name)[""] for name in named}
 
 

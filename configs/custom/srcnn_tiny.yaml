@@ -1,16 +1,6 @@
 # A small Sparse R-CNN that learns on a laptop's CPU from ImageNet weights.
-_BASE_: [../base/srcnn.yaml, ../base/own_pages.yaml]
+_BASE_: [../base/srcnn.yaml, ../base/tiny.yaml]
 MODEL:
-  WEIGHTS: timm://resnet18.tv_in1k
-  RESNETS:
-    DEPTH: 18
-    RES2_OUT_CHANNELS: 64
-    OUT_FEATURES: [res3, res4, res5]
-  FPN:
-    IN_FEATURES: [res3, res4, res5]
-    OUT_CHANNELS: 128
-  ROI_HEADS:
-    IN_FEATURES: [p3, p4, p5]
   SparseRCNN:
     NUM_PROPOSALS: 40
     NUM_HEADS: 4
@@ -24,19 +14,3 @@ MODEL:
     SPREAD_PROPOSALS: True
     DENOISING:
       PROPOSALS: 16
-INPUT:
-  MIN_SIZE_TRAIN: [320, 352, 384, 416]
-  MAX_SIZE_TRAIN: 576
-  ONE_SIZE_PER_BATCH: True
-  MIN_SIZE_TEST: 384
-  MAX_SIZE_TEST: 576
-SOLVER:
-  BASE_LR: 0.0003
-  BACKBONE_MULTIPLIER: 0.3
-  REFERENCE_BATCH: 4
-  IMS_PER_BATCH: 4
-  PAGES_PER_PASS: 0
-  LR_SCHEDULER_NAME: WarmupCosineLR
-  WARMUP_ITERS: 100
-TEST:
-  MAX_VALIDATIONS: 10

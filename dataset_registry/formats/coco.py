@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -36,12 +37,17 @@ class Image(msgspec.Struct, gc=False):
     doc_name: str | None = None
 
 
+class Attributes(msgspec.Struct, gc=False):
+    rotation: Any = 0  # CVAT's, in degrees
+
+
 class Annotation(msgspec.Struct, gc=False):
     image_id: Id
     category_id: Id
     bbox: tuple[float, ...] | None = None
     area: float | None = None
     iscrowd: bool | None = False
+    attributes: Attributes | list | str | None = None
     segmentation: msgspec.Raw = msgspec.Raw()  # A view of the file: polygons are not parsed here.
 
 
@@ -124,6 +130,14 @@ def _boxes(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Sequence
             )
             draft.report(Kind.UNREADABLE_ANNOTATION, f"{draft.source}: {cause}")
             box = _NO_BOX
+        if isinstance(annotation.attributes, Attributes) and annotation.attributes.rotation not in (
+            0,
+            "0",
+            None,
+        ):
+            draft.report(
+                Kind.ROTATED_BOX, f"{draft.source}: box {list(box)} on image {annotation.image_id!r}"
+            )
         yield box
 
 

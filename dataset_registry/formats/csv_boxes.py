@@ -51,6 +51,8 @@ def read_csv(draft: Draft, search: ImageSearch) -> None:
     for line, row in rows:
         cells = {name: row[index] if index < len(row) else "" for name, index in columns.items()}
         try:
+            if any("\n" in cell for cell in cells.values()):
+                raise ValueError("a quote is not closed")
             if not cells["file"]:
                 raise ValueError("the file name is empty")
             # Converted first, so that a faulty row is reported once and not as a missing image too.
@@ -136,11 +138,17 @@ def _from_values(row: Sequence[str]) -> Columns | None:
 def _refuse_ambiguous_numbers(
     path: Path, rows: Sequence[tuple[int, list[str]]], columns: Sequence[int]
 ) -> None:
-    """1,234 among whole numbers that all stay below 1000 is more likely a thousand than a fraction."""
+    """1,234 is taken for a decimal only where another number shows that its mark is the decimal one."""
     cells = [(line, row[index]) for line, row in rows for index in columns if index < len(row)]
-    rest = [(line, cell) for line, cell in cells if cell and not (cell.isdigit() and len(cell) < 4)]
-    if rest and len(rest) < len(cells) and all(_GROUPED_DIGITS.fullmatch(cell) for _, cell in rest):
-        line, cell = rest[0]
+    decimal_marks = {
+        mark for _, cell in cells for mark in ".," if mark in cell and not _GROUPED_DIGITS.fullmatch(cell)
+    }
+    doubtful = (
+        (line, cell)
+        for line, cell in cells
+        if _GROUPED_DIGITS.fullmatch(cell) and cell[-4] not in decimal_marks
+    )
+    for line, cell in doubtful:
         raise InputError(
             f"{path}, line {line}: {cell!r} may be thousands or a decimal; save it without digit grouping"
         )

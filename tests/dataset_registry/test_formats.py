@@ -156,6 +156,8 @@ def test_pages_without_objects_are_kept(tmp_path):
         ("a.csv", "a.png,1,2,30,40,t\na.png,1,2,oops,40,t", "line 2: 'oops' is not a number"),
         ("a.csv", "a.png;1;2;1.230;40;t", "thousands or a decimal"),
         ("a.csv", "bild,oben,links,unten,rechts,art\na.png,1,2,30,40,t", "cannot tell its columns"),
+        ("a.csv", 'a.png,"1,010",2.5,30,40,t', "thousands or a decimal"),
+        ("a.csv", 'a.png,1,2,30,40,t\na.png,1,2,30,40,"t\na.png,1,2,30,50,t', "quote is not closed"),
         ("a.yaml", "a: b", "no list of names"),
         ("a.pdf", "", "known format"),
     ],

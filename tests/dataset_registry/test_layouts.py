@@ -33,7 +33,7 @@ def test_each_layout_is_recognised_read_and_trained_on(layout, config, tmp_path)
         assert [*dataset.problems, *ImageCheck(dataset).problems] == []
     assert len({dataset.pages.files[0] for dataset in splits.values()}) == len(splits)
     run = train(config, tmp_path / "set", tmp_path / "run", {"SOLVER.MAX_ITER": 1})
-    assert results_of(run)["val"]["pages"] == 1
+    assert results_of(run)["val"]["source"] == (splits.get("val") or splits.get("train") or splits[""]).source
 
 
 @pytest.mark.parametrize(

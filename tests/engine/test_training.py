@@ -183,3 +183,10 @@ def test_resuming_without_a_checkpoint_restarts_only_the_same_run(copied_run, co
     with pytest.raises(InputError, match="another run's model"):
         train(config, pages, copied_run.path, {"SEED": 5}, resume=True)
     assert steps_done(train(config, pages, copied_run.path, resume=True)) == 6
+
+
+def test_resuming_with_other_validation_pages_is_refused(config, pages, tmp_path):
+    train(config, pages, tmp_path, {"SOLVER.MAX_ITER": 1}, val=[str(pages)])
+    other = write_coco(tmp_path / "other", {"a.png": [("table", (5, 5, 50, 50))]})
+    with pytest.raises(InputError, match="validation pages have changed"):
+        train(config, pages, tmp_path, resume=True, val=[str(other)])

@@ -6,10 +6,16 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from dataset_registry import read_dataset
-from sparsedoc.evaluation.model_scoring import score_model
-from sparsedoc.evaluation.scoring import choose_thresholds, score
+from sparsedoc.evaluation import scoring
+from sparsedoc.evaluation.bootstrap import Resampler
+from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.inference.detections import Detections
 from tests.helpers import edit_json, write_coco
+
+
+def score(truth, raw, thresholds, classes=None, mapping=()):
+    return scoring.score(Evaluation.of(truth, raw, classes or truth.classes, thresholds, mapping))
 
 
 def detections(*rows):
@@ -60,6 +66,17 @@ def test_ap_equals_pycocotools_with_ties_crowds_and_empty_pages(tmp_path, seed):
     )
     assert ours["classes"]["absent"]["AP"] is None
 
+    # Resampling's own arithmetic, against scoring the chosen pages afresh.
+    dataset, chosen = read_dataset(path), np.flatnonzero(random.random(25) < 0.6)
+    Evaluation.of(dataset, raw, classes, [0.5] * 3).save(tmp_path / "saved.npz")
+    resampled = Resampler(Evaluation.load(tmp_path / "saved.npz")).figures(
+        2 * np.bincount(chosen, minlength=25)
+    )
+    afresh = score(dataset.take(chosen), [raw[page] for page in chosen], [0.5] * 3)
+    assert resampled == pytest.approx(
+        [afresh[name] for name in ("AP", "AP50", "AP75", "weighted_F1")], abs=1e-6
+    )
+
 
 def test_f1_on_a_case_worked_out_on_paper(tmp_path):
     table = ("table", (0, 0, 100, 100))
@@ -94,14 +111,26 @@ def test_each_class_gets_the_threshold_that_parts_right_from_wrong(tmp_path):
         (100, 0, 150, 50, 0.9, 1),
         (100, 90, 150, 140, 0.6, 1),
     )
-    assert choose_thresholds(truth, [page] * 10) == pytest.approx([0.2, 0.75], abs=0.03)
+    assert choose_thresholds(truth.classes, [truth], [[page] * 10]) == pytest.approx([0.2, 0.75], abs=0.03)
 
 
 def test_a_model_is_scored_on_the_classes_it_shares_by_name(tmp_path):
     objects = [("text", (0, 100, 50, 50)), ("TABLE", (0, 0, 50, 50))]
     truth = read_dataset(write_coco(tmp_path, {"a.png": objects}, ("text", "TABLE")))
-    scores = score_model(
-        truth, [detections((0, 0, 50, 50, 0.9, 0), (60, 60, 90, 90, 1, 1))], ["table", "logo"], [0.5, 0.5]
+    scores = score(
+        truth, [detections((0, 0, 50, 50, 0.9, 0), (60, 60, 90, 90, 1, 1))], [0.5, 0.5], ["table", "logo"]
     )
-    assert list(scores["classes"]) == ["table"]
+    assert scores["class_mapping"] == {"table": "TABLE"}
+    assert scores["unscored_classes"] == {"model": ["logo"], "dataset": ["text"]}
     assert (scores["AP"], scores["weighted_F1"]) == pytest.approx((100, 100))
+
+
+def test_a_mapping_can_score_two_of_a_models_classes_as_one(tmp_path):
+    truth = read_dataset(
+        write_coco(
+            tmp_path, {"a.png": [("figure", (0, 0, 50, 50)), ("figure", (99, 0, 50, 50))]}, ("figure",)
+        )
+    )
+    raw, classes = [detections((0, 0, 50, 50, 0.9, 0), (99, 0, 149, 50, 0.9, 1))], ["figure", "photo"]
+    assert score(truth, raw, [0.5, 0.5], classes)["recall"]["0.50"] == 50
+    assert score(truth, raw, [0.5, 0.5], classes, [("Photo", "Figure")])["recall"]["0.50"] == 100

@@ -24,7 +24,7 @@ _PATH_SETTINGS = ("DATASETS.", "OUTPUT_DIR")
 class ModelInfo:
     settings: dict[str, Any]  # the config, by dotted key
     classes: list[str]
-    thresholds: list[float]
+    thresholds: list[float]  # empty in a checkpoint, which has not been validated
     iteration: int
     validation_ap: float
 

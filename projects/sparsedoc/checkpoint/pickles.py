@@ -56,5 +56,5 @@ def read_pickle(path: Path) -> Any:
         ):
             return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # A damaged pickle can fail in any way at all.
-        cause = "it holds more than weights" if "weights_only" in str(error) else first_line(error)
+        cause = "it holds something other than weights" if "weights_only" in str(error) else first_line(error)
         raise InputError(f"{path}: damaged, or not a weights file that is safe to load ({cause})") from error

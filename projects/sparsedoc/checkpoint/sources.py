@@ -15,6 +15,8 @@ _ALTERNATIVES = (
 def fetch_weights(source: str) -> Path:
     """The local file, downloaded into the library's cache if need be."""
     if "://" not in source:
+        if (inside := Path(source, "model.safetensors").expanduser()).is_file():  # A run's folder.
+            return inside
         if not Path(source).expanduser().is_file():
             raise InputError(f"{source}: no such weights file. {_ALTERNATIVES}")
         return Path(source).expanduser()

@@ -143,7 +143,7 @@ def load_for_training(model: nn.Module, weights: Weights, classes: Sequence[str]
         raise InputError(
             f"{weights.source}: matches only {len(usable)} of this model's "
             f"{len(own)} tensors, so it is for another "
-            f"network. Its names begin {some_of(list(weights.tensors), 2) or 'nowhere: it is empty'}"
+            "network, or one of another depth or width"
         )
     class_layers = [name for name in own if is_class_layer(name) and name in tensors]
     if fresh := [

@@ -35,7 +35,10 @@ def check(
     from dataset_registry import ClassChoice, ReadOptions, read_splits
     from dataset_registry.checking import ImageCheck, overlap_problems
     from dataset_registry.report import describe, draw_contact_sheet, list_problems
+    from sparsedoc.documents.drawing import sheet_format
 
+    if sheet is not None:
+        sheet_format(sheet)
     found = {
         f"{path} {split}".strip(): dataset
         for path in paths
@@ -89,6 +92,13 @@ def split(
     shares = {name: share for name, share in (("val", val), ("test", test)) if share}
     files = [out / f"{name}.json" for name in ("train", *shares)]
     _refuse_to_replace(files, overwrite)
+    if stale := next(
+        (file for name in ("val", "test") if name not in shares and (file := out / f"{name}.json").exists()),
+        None,
+    ):
+        raise InputError(
+            f"{stale}: is from another division, and would share pages with this one; remove it first"
+        )
     dataset = _open(path, split, images, classes, rename)
     parts = split_dataset(dataset, [max(1, round(share * len(dataset))) for share in shares.values()], seed)
     if not all(parts):
@@ -104,8 +114,13 @@ def _open(
 ) -> "Dataset":
     from dataset_registry import ClassChoice, ReadOptions, read_dataset
     from dataset_registry.problems import raise_or_warn
+    from dataset_registry.reading import has_split
+    from dataset_registry.source import split_named_in
 
     choice = ClassChoice.parse(classes or (), rename or ())
+    split = split_named_in(split) or split
+    if split and not has_split(path, split):
+        raise InputError(f"{path}: has no {split} split")
     dataset = read_dataset(path, ReadOptions(images, outlines=True), split)
     raise_or_warn(dataset.source, dataset.problems)
     return choice.apply([dataset])[0]

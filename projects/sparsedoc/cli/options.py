@@ -14,3 +14,7 @@ Classes = Annotated[
 Rename = Annotated[
     list[str] | None, Option(metavar="OLD=NEW", help="Rename a class; one new name for two merges them.")
 ]
+ClassMap = Annotated[
+    list[str] | None,
+    Option("--map", metavar="OWN=THEIRS", help="Score a detector's class as one of the dataset's."),
+]

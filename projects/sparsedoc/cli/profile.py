@@ -17,7 +17,10 @@ def profile(
     repeats: Annotated[int, Option(min=0, help="Timed passes; 0 only counts.")] = 3,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Show a model's parameters, multiply-adds, latency and peak memory at 1280×800."""
+    """Show a model's parameters, multiply-adds, latency and peak memory at 1280×800.
+
+    paper_gflops counts only the layers that the paper's counter saw; gflops counts every product.
+    """
     require_detectron2()
     from sparsedoc.config import load_config
     from sparsedoc.config.checks import check_config

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sparsedoc.cli.options import Classes, Images, Rename, Settings
+from sparsedoc.cli.options import Classes, ClassMap, Images, Rename, Settings
 from sparsedoc.cli.running import require_detectron2
 
 
@@ -27,6 +27,7 @@ def train(
     images: Images = None,
     classes: Classes = None,
     rename: Rename = None,
+    class_map: ClassMap = None,
     minutes: Annotated[float | None, Option(min=0.001, help="Fit the schedule to this much time.")] = None,
     eval_only: Annotated[
         bool, Option("--eval-only", help="Score MODEL.WEIGHTS, or the model in --output.")
@@ -54,6 +55,7 @@ def train(
             images=images,
             classes=classes or (),
             rename=rename or (),
+            class_map=class_map or (),
             minutes=minutes,
             eval_only=eval_only,
             resume=resume,

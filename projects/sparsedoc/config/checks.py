@@ -14,6 +14,10 @@ from sparsedoc.errors import InputError
 _SGD_SIZED_RATE = 0.005
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "MODEL.PRECISION": ("auto", "float32", "bfloat16", "float16"),
+    **dict.fromkeys(
+        (f"MODEL.{part}.NORM" for part in ("RESNETS", "FPN", "ROI_BOX_HEAD", "YOLOF")),
+        ("FrozenBN", "BN", "SyncBN", "GN", ""),
+    ),
     "MODEL.RESNETS.DEPTH": (18, 34, 50, 101, 152),
     "MODEL.ROI_BOX_HEAD.POOLER_TYPE": ("ROIAlignV2",),
     "MODEL.ROI_MASK_HEAD.POOLER_TYPE": ("ROIAlignV2",),
@@ -44,6 +48,7 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
             "MODEL.SparseRCNN.ROI_CONTEXT",
             "SOLVER.IMS_PER_BATCH",
             "SOLVER.MAX_ITER",
+            "TEST.DETECTIONS_PER_IMAGE",
             "TEST.MAX_VALIDATIONS",
         ),
     ),
@@ -67,6 +72,12 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
     ),
     # With fewer channels, PyTorch's CPU kernel for a strided 1×1 convolution corrupts memory.
     "16 or more": (lambda value: value >= 16, ("MODEL.RESNETS.RES2_OUT_CHANNELS",)),
+    "from 0 to 1": (
+        lambda value: 0 <= value <= 1,
+        tuple(
+            f"INPUT.SCAN.{name}" for name in ("SHARE", "SKEW", "MARGINS", "BLUR", "NOISE", "JPEG", "BINARISE")
+        ),
+    ),
     "one or more sizes": (lambda sizes: len(sizes) > 0, ("INPUT.MIN_SIZE_TRAIN",)),
 }
 
@@ -75,7 +86,10 @@ def check_config(cfg: CfgNode) -> None:
     values = dict(flatten(cfg))
     for key, choices in _CHOICES.items():
         if values[key] not in choices:
-            raise InputError(f"{key} must be {' or '.join(map(str, choices))}, not {values[key]!r}")
+            raise InputError(
+                f"{key} must be "
+                f"{' or '.join(str(choice) or repr(choice) for choice in choices)}, not {values[key]!r}"
+            )
     for wanted, (holds, keys) in _RANGES.items():
         for key in keys:
             if not holds(values[key]):

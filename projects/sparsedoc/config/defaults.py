@@ -77,6 +77,7 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     cfg.DATASETS.IMAGES = ""
     cfg.DATASETS.CLASSES = ()
     cfg.DATASETS.RENAME = ()
+    cfg.DATASETS.CLASS_MAP = ()
 
     cfg.SOLVER.OPTIMIZER = "ADAMW"
     cfg.SOLVER.BACKBONE_MULTIPLIER = 1.0

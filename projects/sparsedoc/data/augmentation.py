@@ -57,4 +57,7 @@ def random_shift(sample: Sample, farthest: int, random: np.random.Generator) -> 
     affine = np.column_stack([np.eye(2), random.integers(-farthest, farthest, 2, endpoint=True)]).astype(
         float
     )
-    return sample.moved(cv2.warpAffine(sample.pixels, affine, sample.size, flags=cv2.INTER_NEAREST), affine)
+    return sample.moved(
+        cv2.warpAffine(sample.pixels, affine, sample.size, flags=cv2.INTER_NEAREST, borderValue=(255,) * 3),
+        affine,
+    )

@@ -33,10 +33,14 @@ def draw_boxes(
     return thumbnail
 
 
-def save_contact_sheet(thumbnails: Sequence[Image.Image], path: Path, columns: int = 4) -> None:
+def sheet_format(path: Path) -> str:
     kind = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}.get(path.suffix.lower())
     if kind is None:
         raise InputError(f"{path}: a contact sheet's name must end in .png or .jpg")
+    return kind
+
+
+def save_contact_sheet(thumbnails: Sequence[Image.Image], path: Path, columns: int = 4) -> None:
     columns = min(columns, len(thumbnails))
     width, height = (max(sides) + _GAP for sides in zip(*(page.size for page in thumbnails), strict=True))
     rows = math.ceil(len(thumbnails) / columns)
@@ -44,4 +48,4 @@ def save_contact_sheet(thumbnails: Sequence[Image.Image], path: Path, columns: i
     for index, thumbnail in enumerate(thumbnails):
         sheet.paste(thumbnail, (_GAP + index % columns * width, _GAP + index // columns * height))
     with atomic_file(path) as file:
-        sheet.save(file, kind)
+        sheet.save(file, sheet_format(path))

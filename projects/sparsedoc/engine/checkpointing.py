@@ -16,7 +16,6 @@ from sparsedoc.checkpoint.weights import Weights, load_whole
 from sparsedoc.engine.trainer import Trainer
 from sparsedoc.errors import InputError, first_line
 from sparsedoc.files import atomic_file
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD
 
 logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
@@ -45,12 +44,11 @@ class Checkpointing(HookBase):
 
     def _save(self) -> None:
         trainer = self.trainer
-        thresholds = [DEFAULT_THRESHOLD] * len(self.classes)
         state = {
             "format_version": FORMAT_VERSION,
             "model": trainer.model.state_dict(),
             "sparsedoc_model": vars(
-                ModelInfo(portable_settings(self.cfg), self.classes, thresholds, trainer.iter, 0.0)
+                ModelInfo(portable_settings(self.cfg), self.classes, [], trainer.iter, 0.0)
             ),
             "trainer": trainer.state_dict(),
             "pages": len(trainer.pages.order.groups),

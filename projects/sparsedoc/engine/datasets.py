@@ -1,7 +1,7 @@
 """Opening and checking a run's datasets before any time is spent on training."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from dataset_registry.builtin import BUILTIN
 from dataset_registry.catalog import open_dataset, register_dataset
 from dataset_registry.checking import ImageCheck, overlap_problems
 from dataset_registry.problems import raise_or_warn
+from dataset_registry.reading import has_split
 from dataset_registry.splitting import split_dataset
-from sparsedoc.class_names import distinct_classes
+from sparsedoc.class_names import class_positions, distinct_classes
 from sparsedoc.errors import InputError, some_of
 
 logger = logging.getLogger(__name__)
@@ -39,9 +40,13 @@ class RunData:
 def training_data(cfg: CfgNode) -> RunData:
     if not cfg.DATASETS.TRAIN:
         raise InputError("there are no training pages; pass --train PATH")
-    data = RunData(*_open(cfg, ("train", "val", "test")))
+    entries = _entries(cfg, "train", "val", "test")
+    if not entries["val"] and all(has_split(entry, "val") for entry in entries["train"]):
+        logger.info("Validating on the val split of %s.", some_of(entries["train"]))
+        entries["val"] = entries["train"]
+    data = RunData(*_open(cfg, entries))
     for name, dataset in data.train.items():
-        if not cfg.DATASETS.VAL:
+        if not entries["val"]:
             data.train[name], data.val["val" if name == "train" else f"{name}/val"] = _cut_validation(
                 cfg, dataset
             )
@@ -51,21 +56,34 @@ def training_data(cfg: CfgNode) -> RunData:
         raise InputError(f"{some_of(cfg.DATASETS.TRAIN)}: no training page has an object")
     for dataset in data.train.values():
         _check_capacity(cfg, dataset)
+    validated = [name for dataset in data.val.values() for name in dataset.classes]
+    if unseen := [
+        name
+        for name, position in zip(data.classes, class_positions(data.classes, validated), strict=True)
+        if position < 0
+    ]:
+        logger.warning(
+            "The validation pages do not label %s, so the best model is chosen without them.",
+            some_of(unseen, 8),
+        )
     return _registered(data)
 
 
 def evaluation_data(cfg: CfgNode) -> RunData:
     if not (cfg.DATASETS.VAL or cfg.DATASETS.TEST):
         raise InputError("there are no pages to evaluate on; pass --test PATH")
-    return _registered(RunData({}, *_open(cfg, ("val", "test"))))
+    return _registered(RunData({}, *_open(cfg, _entries(cfg, "val", "test"))))
 
 
-def _open(cfg: CfgNode, roles: Sequence[str]) -> list[dict[str, Dataset]]:
+def _entries(cfg: CfgNode, *roles: str) -> dict[str, list[str]]:
+    return {role: [str(entry) for entry in cfg.DATASETS[role.upper()]] for role in roles}
+
+
+def _open(cfg: CfgNode, roles: Mapping[str, Sequence[str]]) -> list[dict[str, Dataset]]:
     """Each role's datasets by name, with the user's choice of classes, after the quick checks."""
     images = Path(cfg.DATASETS.IMAGES) if cfg.DATASETS.IMAGES else None
     opened = {}
-    for role in roles:
-        entries = [str(entry) for entry in cfg.DATASETS[role.upper()]]
+    for role, entries in roles.items():
         options = ReadOptions(images, outlines=cfg.MODEL.MASK_ON and role == "train")
         for number, entry in enumerate(entries, 1):
             # A named dataset keeps its name. A path is named after its role.
@@ -78,7 +96,7 @@ def _open(cfg: CfgNode, roles: Sequence[str]) -> list[dict[str, Dataset]]:
     for check in checks.values():
         raise_or_warn(check.dataset.source, [*check.dataset.problems, *check.problems])
     raise_or_warn(
-        "the splits overlap", overlap_problems({name: check for (_, name), check in checks.items()})
+        "the datasets overlap", overlap_problems({name: check for (_, name), check in checks.items()})
     )
     return [{name: check.dataset for (own, name), check in checks.items() if own == role} for role in roles]
 

@@ -16,6 +16,7 @@ class Job:
     images: Path | None = None
     classes: Sequence[str] = ()
     rename: Sequence[str] = ()
+    class_map: Sequence[str] = ()
     minutes: float | None = None
     eval_only: bool = False
     resume: bool = False

@@ -17,8 +17,8 @@ import torch.multiprocessing as mp
 from detectron2.utils import comm
 
 from sparsedoc.engine.job import Job
-from sparsedoc.engine.signals import handling_stop_signals
 from sparsedoc.errors import InputError, StoppedBySignal
+from sparsedoc.signals import handling_stop_signals
 
 _TIMEOUT = timedelta(minutes=30)
 

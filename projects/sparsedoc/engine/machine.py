@@ -27,10 +27,7 @@ def choose_device(setting: str) -> torch.device:
         return device
     index = comm.get_local_rank() if device.index is None else device.index
     if index >= torch.cuda.device_count():
-        raise InputError(
-            f"GPU {index} is needed, but PyTorch sees {torch.cuda.device_count()}; lower "
-            "--num-gpus or set MODEL.DEVICE cpu"
-        )
+        raise InputError(f"GPU {index} is needed, but PyTorch sees {torch.cuda.device_count()} GPUs")
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
 
@@ -42,6 +39,8 @@ def tune_process() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_MAX, 0)
         mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+    # Kernels are compiled for each page size, and multi-scale training meets more than the default 1024.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
     cv2.setNumThreads(1)  # The loader has threads of its own.
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, torch.get_num_threads() // comm.get_local_size()))

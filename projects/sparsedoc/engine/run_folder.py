@@ -9,6 +9,7 @@ from detectron2.utils import comm
 from filelock import FileLock, Timeout
 
 from sparsedoc.errors import InputError
+from sparsedoc.evaluation.results import saved_evaluations
 from sparsedoc.files import remove_partial_files
 
 
@@ -36,13 +37,13 @@ class RunFolder:
 
     def clear(self) -> None:
         """Deletes what a run writes, and nothing else."""
-        own = (self.checkpoint, self.model, self.results, self.metrics)
-        for file in (*own, *self.path.glob("events.out.tfevents.*")):
+        own = (self.checkpoint, self.model, self.results, self.metrics, self.path / "report.html")
+        for file in (*own, *saved_evaluations(self.path).values(), *self.path.glob("events.out.tfevents.*")):
             file.unlink(missing_ok=True)
 
-    def for_evaluation(self) -> "RunFolder":
-        """This folder if no run has used it, and otherwise a new one inside it."""
-        if not any(file.exists() for file in (self.results, self.config)):
+    def for_evaluation(self, overwrite: bool) -> "RunFolder":
+        """This folder, or a new one inside it where results would be replaced. A training run's never are."""
+        if not self.config.exists() and (overwrite or not self.results.exists()):
             return self
         return next(
             RunFolder(path) for n in itertools.count(1) if not (path := self.path / f"eval-{n}").exists()

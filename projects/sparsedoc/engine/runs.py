@@ -9,6 +9,7 @@ from detectron2.utils import comm
 from torch import nn
 
 from dataset_registry import Dataset
+from dataset_registry.class_choice import name_pairs
 from sparsedoc.checkpoint.model_file import portable_settings, read_model_info
 from sparsedoc.checkpoint.weights import Weights, load_for_training, load_whole, read_weights
 from sparsedoc.data.loader import TrainingPages
@@ -18,15 +19,16 @@ from sparsedoc.engine.detecting import detect_pages
 from sparsedoc.engine.job import Job
 from sparsedoc.engine.launch import launch
 from sparsedoc.engine.machine import tune_process
+from sparsedoc.engine.refinement import trace_refinement
 from sparsedoc.engine.reporting import Reporting, logging_to
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.settings import fit_to_ranks, job_config, model_for
 from sparsedoc.engine.trainer import Trainer
 from sparsedoc.engine.validation import Validation
 from sparsedoc.errors import InputError, some_of
-from sparsedoc.evaluation.model_scoring import score_model, shared_classes, thresholds_for
-from sparsedoc.evaluation.scoring import write_results
-from sparsedoc.evaluation.summary import summary_table
+from sparsedoc.evaluation.evaluation import Evaluation, class_mapping
+from sparsedoc.evaluation.results import write_results
+from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.files import write_text
 from sparsedoc.inference.detections import DEFAULT_THRESHOLD
 from sparsedoc.messages import show_messages
@@ -77,7 +79,7 @@ def train(job: Job) -> None:
 def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: bool) -> Trainer:
     classes = data.classes
     for dataset in (data.val | data.test).values():
-        shared_classes(classes, dataset)
+        class_mapping(classes, dataset, name_pairs(cfg.DATASETS.CLASS_MAP))
     saved = read_checkpoint(folder.checkpoint) if resume and folder.checkpoint.exists() else None
     cfg.update(fit_to_ranks(cfg, saved["sparsedoc_model"]["settings"]["SEED"] if saved else None))
     torch.manual_seed(cfg.SEED)
@@ -111,7 +113,10 @@ def _check_is_same_run(cfg: CfgNode, classes: list[str], folder: RunFolder) -> N
     """A run that was killed before its first checkpoint starts again, but only over its own model."""
     info = read_model_info(folder.model)
     if info is None or (info.classes, info.settings) != (classes, portable_settings(cfg)):
-        raise InputError(f"{folder.path}: has no checkpoint to resume, and holds another run's model; pass --overwrite to replace it")
+        raise InputError(
+            f"{folder.path}: has no checkpoint to resume, and holds another run's "
+            "model; pass --overwrite to replace it"
+        )
 
 
 def evaluate(job: Job) -> None:
@@ -130,16 +135,24 @@ def evaluate(job: Job) -> None:
     data = evaluation_data(cfg)
     classes = weights.info.classes if weights.info else _assumed_classes(weights, data)
     for dataset in (data.val | data.test).values():
-        shared_classes(classes, dataset)
+        class_mapping(classes, dataset, name_pairs(cfg.DATASETS.CLASS_MAP))
     model = model_for(cfg, len(classes))
     load_whole(model, weights)
-    if weights.info is not None:
+    if weights.info is not None and weights.info.thresholds:
         thresholds = weights.info.thresholds
     elif val := list(data.val.values()):
-        thresholds = thresholds_for(classes, val, [detect_pages(cfg, model, dataset) for dataset in val])
+        thresholds = choose_thresholds(
+            classes,
+            val,
+            [detect_pages(cfg, model, dataset) for dataset in val],
+            name_pairs(cfg.DATASETS.CLASS_MAP),
+        )
     else:
+        logger.warning(
+            "%s has no score thresholds, so F1 uses %g; --val chooses better ones.", source, DEFAULT_THRESHOLD
+        )
         thresholds = [DEFAULT_THRESHOLD] * len(classes)
-    folder = comm.all_gather(run.for_evaluation())[0]
+    folder = comm.all_gather(run.for_evaluation(job.overwrite))[0]
     with folder.held(), logging_to(folder):
         _score_and_report(cfg, model, data.val | data.test, classes, thresholds, folder)
 
@@ -160,10 +173,12 @@ def _score_and_report(
     thresholds: Sequence[float],
     folder: RunFolder,
 ) -> None:
-    results = {
-        name: score_model(dataset, detect_pages(cfg, model, dataset), classes, thresholds)
+    mapping = name_pairs(cfg.DATASETS.CLASS_MAP)
+    evaluations = {
+        name: Evaluation.of(dataset, detect_pages(cfg, model, dataset), classes, thresholds, mapping)
         for name, dataset in datasets.items()
     }
     if comm.is_main_process():
-        write_results(folder.results, results)
-        logger.info("%s\nAll figures are in %s", summary_table(results), folder.results)
+        write_results(
+            folder.path, evaluations, folder.metrics, trace_refinement(cfg, model, evaluations, thresholds)
+        )

@@ -29,7 +29,9 @@ def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> Cfg
     cfg = load_config(file)
     # Detectron2's release and its main branch each have keys that the other lacks.
     known = dict(flatten(cfg))
-    merge_settings(cfg, {key: value for key, value in (model_settings or {}).items() if key in known}, "the model file")
+    merge_settings(
+        cfg, {key: value for key, value in (model_settings or {}).items() if key in known}, "the model file"
+    )
     if job.train or (job.eval_only and (job.val or job.test)):
         # The config's own validation and test sets go with its own data.
         cfg.DATASETS.VAL = cfg.DATASETS.TEST = ()
@@ -40,6 +42,7 @@ def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> Cfg
         "TEST": job.test,
         "CLASSES": job.classes,
         "RENAME": job.rename,
+        "CLASS_MAP": job.class_map,
     }
     cfg.DATASETS.update({key: tuple(entries) for key, entries in lists.items() if entries})
     if job.images is not None:
@@ -79,7 +82,12 @@ def model_for(cfg: CfgNode, num_classes: int) -> nn.Module:
     placed = cfg.clone()
     placed.MODEL.DEVICE = str(choose_device(cfg.MODEL.DEVICE))
     if placed.MODEL.DEVICE == "cpu":  # PyTorch synchronises batch norms only between GPUs.
-        for section in (placed.MODEL.ROI_BOX_HEAD, placed.MODEL.YOLOF):
+        for section in (
+            placed.MODEL.RESNETS,
+            placed.MODEL.FPN,
+            placed.MODEL.ROI_BOX_HEAD,
+            placed.MODEL.YOLOF,
+        ):
             section.NORM = "BN" if section.NORM == "SyncBN" else section.NORM
     try:
         return build_model(placed)

@@ -15,9 +15,9 @@ from torch import nn
 
 from sparsedoc.data.loader import TrainingPages
 from sparsedoc.engine.schedule import Schedule
-from sparsedoc.engine.signals import handling_stop_signals
 from sparsedoc.engine.step import TrainingStep
 from sparsedoc.errors import InputError, StoppedBySignal
+from sparsedoc.signals import handling_stop_signals
 
 _LOSS_MEMORY = 0.9
 _DIVERGED = 10  # times the first step's loss

@@ -1,6 +1,7 @@
 """Scoring on validation pages: keeps the best model, chooses its thresholds, and stops early."""
 
 import logging
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,15 @@ from detectron2.engine import HookBase
 from detectron2.utils import comm
 
 from dataset_registry import Dataset
+from dataset_registry.class_choice import name_pairs
 from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings, read_model_info, save_model
 from sparsedoc.engine.detecting import detect_pages
 from sparsedoc.engine.trainer import Trainer
-from sparsedoc.evaluation.model_scoring import score_model, thresholds_for
+from sparsedoc.errors import InputError
+from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.scoring import score
+from sparsedoc.evaluation.summary import MAIN_FIGURES
+from sparsedoc.evaluation.thresholds import choose_thresholds
 
 logger = logging.getLogger(__name__)
 
@@ -56,15 +62,13 @@ class Validation(HookBase):
     def _validate(self) -> None:
         trainer = self.trainer
         detections = [detect_pages(self.cfg, trainer.model, dataset) for dataset in self.datasets]
-        thresholds = thresholds_for(self.classes, self.datasets, detections)
+        mapping = name_pairs(self.cfg.DATASETS.CLASS_MAP)
+        thresholds = choose_thresholds(self.classes, self.datasets, detections, mapping)
         scores = [
-            score_model(*pair, self.classes, thresholds)
+            score(Evaluation.of(*pair, self.classes, thresholds, mapping))
             for pair in zip(self.datasets, detections, strict=True)
         ]
-        figures = {
-            name: float(np.mean([one[name] or 0 for one in scores]))
-            for name in ("AP", "AP50", "AP75", "weighted_F1")
-        }
+        figures = {name: float(np.mean([one[name] or 0 for one in scores])) for name in MAIN_FIGURES}
         trainer.storage.put_scalars(
             **{f"validation/{name}": value for name, value in figures.items()}, smoothing_hint=False
         )
@@ -90,9 +94,29 @@ class Validation(HookBase):
             self.trainer.out_of_patience = True
 
     def state_dict(self) -> dict[str, Any]:
-        return {"history": self.history, "last_step": self.last_step, "last_elapsed": self.last_elapsed}
+        return {
+            "history": self.history,
+            "last_step": self.last_step,
+            "last_elapsed": self.last_elapsed,
+            "pages": self._fingerprint(),
+        }
+
+    def _fingerprint(self) -> list[list[int]]:
+        return [
+            [
+                zlib.crc32(ascii(sorted(Path(file).name for file in one.pages.files)).encode()),
+                int(one.objects_per_page().sum()),
+            ]
+            for one in self.datasets
+        ]
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        if state["pages"] != self._fingerprint():
+            raise InputError(
+                f"{self.model_file.parent}: cannot resume, because the validation pages have changed and "
+                "the best AP so far no longer compares. "
+                f"To build on it, start a new run with MODEL.WEIGHTS {self.model_file}"
+            )
         self.history, self.last_step, self.last_elapsed = (
             state["history"],
             state["last_step"],

@@ -1,6 +1,7 @@
 """COCO's average precision."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import hotcoco
 import numpy as np
@@ -13,8 +14,17 @@ IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10).round(2)
 
 def precision_curves(truth: Dataset, detections: Sequence[Detections]) -> np.ndarray:
     """COCO's interpolated precision: (IoU thresholds, 101 recalls, classes); NaN for an absent class."""
+    evaluation = coco_evaluation(truth, detections)
+    evaluation.accumulate()
+    assert evaluation.eval is not None
+    precision = np.asarray(evaluation.eval["precision"])[..., 0, 0]
+    return np.where(precision < 0, np.nan, precision)
+
+
+def coco_evaluation(truth: Dataset, detections: Sequence[Detections]) -> Any:
+    """COCO's matching. Pages have the ids of `id_ranks`, and classes count from 1."""
     pages, rows = truth.object_index()
-    ranks = _id_ranks(truth)
+    ranks = id_ranks(truth)
     objects = truth.objects
     ground = hotcoco.COCO.from_arrays(
         images=[{"id": rank, "width": 1, "height": 1} for rank in range(1, len(truth) + 1)],
@@ -35,13 +45,10 @@ def precision_curves(truth: Dataset, detections: Sequence[Detections]) -> np.nda
     parameters.areaRng, parameters.areaRngLbl, parameters.maxDets = [[0, 1e10]], ["all"], [100]
     evaluation.params = parameters
     evaluation.evaluate()
-    evaluation.accumulate()
-    assert evaluation.eval is not None
-    precision = np.asarray(evaluation.eval["precision"])[..., 0, 0]
-    return np.where(precision < 0, np.nan, precision)
+    return evaluation
 
 
-def _id_ranks(truth: Dataset) -> np.ndarray:
+def id_ranks(truth: Dataset) -> np.ndarray:
     """Numbers the pages from 1 in the order of their ids, which is how pycocotools breaks ties."""
     keys = [(0, int(text), "") if text.lstrip("-").isdigit() else (1, 0, text) for text in truth.pages.ids]
     return np.argsort(sorted(range(len(keys)), key=keys.__getitem__)) + 1

@@ -1,35 +1,23 @@
-"""The figures of `results.json`, and the choice of score thresholds."""
+"""The figures of `results.json`."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dataset_registry import Dataset
-from sparsedoc.evaluation.average_precision import IOU_THRESHOLDS, precision_curves
-from sparsedoc.evaluation.matching import Matches, match_detections, weighted_f1
-from sparsedoc.files import write_json
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections, select_detections
+from sparsedoc.evaluation.average_precision import IOU_THRESHOLDS
+from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.matching import Matches, weighted_f1
 
-RESULTS_VERSION = 1
 Scores = dict[str, Any]
-_CANDIDATES = np.linspace(0.05, 0.95, 37).round(3)
-_ENOUGH_OBJECTS = 10  # Fewer than this would fit a class's own threshold to chance.
 
 
-def score(truth: Dataset, raw: Sequence[Detections], thresholds: Sequence[float]) -> Scores:
-    """All figures for one dataset, from 0 to 100; None where there is no true object to find.
-
-    Args:
-        raw: the model's top detections for each page, labelled with `truth`'s classes.
-    """
-    curves = precision_curves(truth, raw)
-    matches = match_detections(truth, [select_detections(page, thresholds) for page in raw])
+def score(evaluation: Evaluation) -> Scores:
+    """All figures for one dataset, from 0 to 100; None where there is no true object to find."""
+    truth, curves, matches = evaluation.truth, evaluation.curves, evaluation.matches
     per_class = {
         name: {
             "objects": int(matches.true_counts[label]),
-            "threshold": float(thresholds[label]),
+            "threshold": float(evaluation.thresholds[label]),
             **_figures(curves[..., label], matches, label),
         }
         for label, name in enumerate(truth.classes)
@@ -39,6 +27,8 @@ def score(truth: Dataset, raw: Sequence[Detections], thresholds: Sequence[float]
         "pages": len(truth),
         **_figures(curves, matches, None),
         "classes": per_class,
+        "class_mapping": evaluation.mapping,
+        "unscored_classes": evaluation.unscored,
     }
 
 
@@ -59,27 +49,3 @@ def _figures(curves: np.ndarray, matches: Matches, label: int | None) -> Scores:
         "recall": by_iou(recall),
         "F1": by_iou(f1),
     }
-
-
-def choose_thresholds(truth: Dataset, raw: Sequence[Detections]) -> list[float]:
-    """Each class's score threshold with the best weighted F1. Give it validation pages, never test pages."""
-    lowest = [_CANDIDATES[0]] * len(truth.classes)
-    matches = match_detections(truth, [select_detections(page, lowest) for page in raw])
-
-    def best(label: int | None) -> float:
-        quality = np.array([weighted_f1(matches.rates(label, threshold)[2]) for threshold in _CANDIDATES])
-        if not quality.any():
-            return DEFAULT_THRESHOLD
-        # The middle of a broad peak carries over to new pages better than a narrow spike does.
-        smooth = np.convolve(np.pad(quality, 2, mode="edge"), [1, 2, 3, 2, 1], mode="valid")
-        peak = np.flatnonzero(smooth >= smooth.max() - 1e-9)
-        return float(_CANDIDATES[peak[len(peak) // 2]])
-
-    pooled = best(None)
-    return [
-        best(label) if count >= _ENOUGH_OBJECTS else pooled for label, count in enumerate(matches.true_counts)
-    ]
-
-
-def write_results(path: Path, datasets: dict[str, Scores]) -> None:
-    write_json(path, {"format_version": RESULTS_VERSION, "datasets": datasets})

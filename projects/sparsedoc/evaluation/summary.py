@@ -1,7 +1,9 @@
 """The main figures as a table for the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from sparsedoc.class_names import class_key
+from sparsedoc.errors import some_of
 from sparsedoc.evaluation.scoring import Scores
 from sparsedoc.messages import text_table
 
@@ -13,7 +15,21 @@ def summary_table(results: Mapping[str, Scores]) -> str:
     for dataset, scores in results.items():
         parts = [(dataset, scores), *((f"  {name}", figures) for name, figures in scores["classes"].items())]
         rows += [
-            [name, *("–" if part[key] is None else f"{part[key]:.1f}" for key in MAIN_FIGURES)]
+            [name, *("–" if part["AP"] is None else f"{part[key]:.1f}" for key in MAIN_FIGURES)]
             for name, part in parts
         ]
-    return text_table(["", *MAIN_FIGURES], rows)
+    return "\n".join(
+        [
+            text_table(["", *MAIN_FIGURES], rows),
+            *(note for pair in results.items() for note in _class_notes(*pair)),
+        ]
+    )
+
+
+def _class_notes(dataset: str, scores: Scores) -> Iterator[str]:
+    for own, theirs in scores["class_mapping"].items():
+        if class_key(own) != class_key(theirs):
+            yield f"{dataset}: the model's {own} is scored as {theirs}."
+    for side, names in scores["unscored_classes"].items():
+        if names:
+            yield f"{dataset}: not scored, because only the {side} has them: {some_of(names, 12)}."

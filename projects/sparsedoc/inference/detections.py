@@ -19,6 +19,13 @@ class Detections(NamedTuple):
     def take(self, chosen: np.ndarray) -> "Detections":
         return Detections(self.boxes[chosen], self.scores[chosen], self.labels[chosen])
 
+    def split(self, counts: np.ndarray) -> list["Detections"]:
+        """Consecutive runs of these lengths."""
+        return [
+            Detections(*parts)
+            for parts in zip(*(np.split(column, counts.cumsum()[:-1]) for column in self), strict=True)
+        ]
+
 
 def box_areas(boxes: np.ndarray) -> np.ndarray:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])

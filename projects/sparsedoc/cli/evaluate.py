@@ -1,0 +1,80 @@
+"""`sparsedoc evaluate` and `sparsedoc compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sparsedoc.cli.options import Classes, ClassMap, Images, Rename
+from sparsedoc.cli.running import require_detectron2
+from sparsedoc.errors import InputError
+
+
+def evaluate(
+    truth: Annotated[str, Option(metavar="PATH", help="The labelled pages.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Gets results.json and report.html.")],
+    model: Annotated[Path | None, Option(metavar="FILE", help="A model.safetensors to run.")] = None,
+    detections: Annotated[
+        Path | None, Option(metavar="FILE", help="COCO results (.json), or pages (.jsonl).")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="For F1 on --detections; default 0.5, or 0 for .jsonl.")
+    ] = None,
+    class_map: ClassMap = None,
+    images: Images = None,
+    classes: Classes = None,
+    rename: Rename = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier evaluation in --out.")] = False,
+) -> None:
+    """Score a model, or any tool's detections, and explain the mistakes."""
+    if (model is None) == (detections is None):
+        raise InputError("give either --model or --detections")
+    if model is not None and threshold is not None:
+        raise InputError("--threshold is for --detections; a model brings its own")
+    if (out / "config.yaml").exists():
+        raise InputError(f"{out}: holds a training run; choose another --out")
+    if (out / "results.json").exists() and not overwrite:
+        raise InputError(f"{out}: already holds results; pass --overwrite to replace them")
+    if detections is not None:
+        from dataset_registry.class_choice import ClassChoice, name_pairs
+        from sparsedoc.evaluation.detection_files import evaluate_file
+        from sparsedoc.evaluation.results import write_results
+
+        choice = ClassChoice.parse(classes or (), rename or ())
+        write_results(
+            out,
+            {
+                "test": evaluate_file(
+                    detections, truth, images, choice, name_pairs(class_map or ()), threshold
+                )
+            },
+        )
+        return
+    require_detectron2()
+    from sparsedoc.engine.job import Job
+    from sparsedoc.engine.runs import run_job
+
+    run_job(
+        Job(
+            overrides=["MODEL.WEIGHTS", str(model)],
+            test=[truth],
+            output=out,
+            images=images,
+            classes=classes or (),
+            rename=rename or (),
+            class_map=class_map or (),
+            eval_only=True,
+            overwrite=overwrite,
+        )
+    )
+
+
+def compare(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Output folders of training or evaluation.")],
+    dataset: Annotated[str | None, Option(metavar="NAME", help="Only this one, such as test.")] = None,
+    resamples: Annotated[int, Option(min=20)] = 1000,
+) -> None:
+    """Set runs side by side, with bootstrap intervals over pages."""
+    from sparsedoc.evaluation.bootstrap import compare_runs
+
+    print(compare_runs(runs, dataset, resamples))

@@ -1,0 +1,124 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from sparsedoc.cli import app
+from sparsedoc.engine.run_folder import RunFolder
+from sparsedoc.errors import InputError
+from tests.helpers import results_of, write_coco
+
+BOX = (10, 20, 100, 80)
+NASTY = "<script>$x_1$ & co"
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+@pytest.fixture
+def truth(tmp_path):
+    pages = {f"p{n}.png": [("table", BOX), (NASTY, (10, 150, 100, 80))] for n in range(20)}
+    return write_coco(tmp_path / "set", pages, ("table", NASTY))
+
+
+def evaluate(truth, name, content, *options):
+    file = truth.parent.parent / name
+    file.write_text("\n".join(map(json.dumps, content)) if name.endswith(".jsonl") else json.dumps(content))
+    invoke("evaluate", "--truth", truth, "--detections", file, "--out", file.with_suffix(""), *options)
+    return RunFolder(file.with_suffix(""))
+
+
+def coco_results(pages):
+    return [{"image_id": page + 1, "category_id": 1, "bbox": BOX, "score": 0.9} for page in range(pages)]
+
+
+def lines(pages, label="Table"):
+    objects = [{"label": label, "score": 0.9, "box": [5, 10, 55, 50]}]
+    return [
+        {"source": f"C:\\scans\\p{page}.png", "width": 100, "height": 150, "objects": objects}
+        for page in range(pages)
+    ]
+
+
+def test_both_kinds_of_file_give_the_same_figures_and_a_self_contained_report(truth):
+    first, second = evaluate(truth, "a.json", coco_results(15)), evaluate(truth, "b.jsonl", lines(15))
+    assert results_of(first)["test"]["classes"]["table"]["recall"]["0.90"] == 75
+    assert results_of(first)["test"]["F1"] == results_of(second)["test"]["F1"]
+    assert results_of(first)["test"]["AP"] == results_of(second)["test"]["AP"]
+    report = (first.path / "report.html").read_text()
+    assert NASTY not in report and "&lt;script&gt;$x_1$" in report
+    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', report))
+    assert str(truth.parent) not in report
+    with pytest.raises(InputError, match="--overwrite"):
+        evaluate(truth, "a.json", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.json", coco_results(22), "image ids that .* does not have: 21, 22"),
+        ("a.json", [coco_results(1)[0] | {"category_id": 0}], "category ids .*: 0"),
+        ("a.json", [coco_results(1)[0] | {"bbox": [5, 5, -3, 2]}], "inverted"),
+        ("a.json", [{"image_id": 1}], "not COCO results"),
+        ("a.jsonl", lines(21), r"pages that .*p20\.png"),
+        ("a.jsonl", lines(1) * 2, "several lines"),
+        ("a.jsonl", lines(1, "grid"), "classes that .*grid.*--map"),
+    ],
+)
+def test_faulty_detections_are_named(truth, name, content, message):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        evaluate(truth, name, content)
+
+
+def test_another_tools_classes_can_be_mapped_or_left_out(truth):
+    assert (
+        results_of(evaluate(truth, "a.jsonl", lines(20, "grid"), "--map", "grid=table"))["test"]["classes"][
+            "table"
+        ]["AP"]
+        == 100
+    )
+    assert results_of(evaluate(truth, "b.jsonl", lines(20, "grid"), "--map", "grid=none"))["test"]["AP"] == 0
+
+
+def test_detections_are_scored_without_images_or_pytorch(truth, tmp_path):
+    (tmp_path / "none.json").write_text("[]")
+    for image in truth.parent.glob("*.png"):
+        image.unlink()
+    script = (
+        "import sys; sys.modules.update(torch=None, detectron2=None); from sparsedoc.cli import main; main()"
+    )
+    arguments = [
+        "evaluate",
+        "--truth",
+        truth,
+        "--detections",
+        tmp_path / "none.json",
+        "--out",
+        tmp_path / "out",
+    ]
+    subprocess.run([sys.executable, "-c", script, *arguments], check=True)
+    assert results_of(RunFolder(tmp_path / "out"))["test"]["AP"] == 0
+
+
+def test_a_model_is_scored_as_training_scored_it(finished_run, pages, tmp_path, monkeypatch):
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)  # That run was in float32.
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    invoke("evaluate", "--truth", pages, "--model", finished_run.model, "--out", tmp_path)
+    assert results_of(RunFolder(tmp_path))["test"] == results_of(finished_run)["test"]
+    assert all(
+        part in (finished_run.path / "report.html").read_text() for part in ("Training loss", "After stage 2")
+    )
+
+
+def test_compare_marks_only_differences_beyond_chance(truth, finished_run):
+    runs = [evaluate(truth, f"found{pages}.json", coco_results(pages)).path for pages in (10, 11, 20)]
+    differences = [
+        line for line in invoke("compare", *runs, "--resamples", 200).splitlines() if "minus" in line
+    ]
+    assert ["*" in line for line in differences] == [False, True]
+    with pytest.raises(InputError, match="other pages"):
+        invoke("compare", runs[0], finished_run.path)
