@@ -2,12 +2,11 @@
 
 import codecs
 import mmap
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import chain
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -20,6 +19,8 @@ from sparsedoc.class_names import class_key
 from sparsedoc.errors import InputError
 
 Id = int | str
+Parsed = TypeVar("Parsed")
+_CHUNK = 2000
 _NO_BOX = (np.nan,) * 4
 
 
@@ -48,18 +49,18 @@ class Annotation(msgspec.Struct, gc=False):
     area: float | None = None
     iscrowd: bool | None = False
     attributes: Attributes | list | str | None = None
-    segmentation: msgspec.Raw = msgspec.Raw()  # A view of the file: polygons are not parsed here.
+    segmentation: msgspec.Raw = msgspec.Raw()  # Polygons are not parsed here.
 
 
 class CocoFile(msgspec.Struct):
     images: list[Image]
     categories: list[Category]
-    annotations: list[Annotation]
+    annotations: list[msgspec.Raw]  # Parsed a chunk at a time: all at once would take gigabytes.
 
 
 def read_coco(draft: Draft, search: ImageSearch, outlines: bool) -> None:
     path = draft.source
-    content = _parse(path)
+    content = _parse(path, _mapped(path), CocoFile)
     draft.class_names = [str(category.name) for category in content.categories]
     draft.class_ids = [category.id for category in content.categories]
     folder, stem = path.parent, path.stem
@@ -70,54 +71,71 @@ def read_coco(draft: Draft, search: ImageSearch, outlines: bool) -> None:
     draft.page_ids = [image.id for image in content.images]
     draft.documents = [image.doc_name for image in content.images]
 
-    annotations, count = content.annotations, len(content.annotations)
-    draft.pages = _positions(path, annotations, "image_id", draft.page_ids)
-    draft.labels = _positions(path, annotations, "category_id", draft.class_ids)
-    draft.boxes = np.fromiter(chain.from_iterable(_boxes(draft, annotations)), np.float64, 4 * count)
-    draft.areas = np.array([annotation.area for annotation in annotations], np.float64)
-    draft.crowds = np.fromiter(map(attrgetter("iscrowd"), annotations), bool, count)
-    if outlines:
-        draft.outlines = Strings.of_bytes([annotation.segmentation for annotation in annotations])
+    page_of, label_of = (
+        _Positions(path, "image", draft.page_ids),
+        _Positions(path, "category", draft.class_ids),
+    )
+    count, shapes = len(content.annotations), []
+    pages, labels, crowds = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count, bool)
+    boxes, areas = np.empty(4 * count), np.empty(count)
+    for start in range(0, count, _CHUNK):
+        chunk = _parse(
+            path, b"[%b]" % b",".join(content.annotations[start : start + _CHUNK]), list[Annotation], start
+        )
+        end = start + len(chunk)
+        pages[start:end] = [page_of[annotation.image_id] for annotation in chunk]
+        labels[start:end] = [label_of[annotation.category_id] for annotation in chunk]
+        boxes[4 * start : 4 * end] = list(chain.from_iterable(_boxes(draft, chunk)))
+        areas[start:end] = [annotation.area for annotation in chunk]
+        crowds[start:end] = [bool(annotation.iscrowd) for annotation in chunk]
+        if outlines:
+            shapes += [bytes(annotation.segmentation) for annotation in chunk]
+    draft.pages, draft.labels, draft.boxes, draft.areas, draft.crowds = pages, labels, boxes, areas, crowds
+    draft.outlines = Strings.of_bytes(shapes) if outlines else None
     _drop_unused_parents(draft, content.categories)
 
 
-def _parse(path: Path) -> CocoFile:
+def _mapped(path: Path) -> memoryview:
     if not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
     with path.open("rb") as file:
         content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return content[3 * (content[:3] == codecs.BOM_UTF8) :]
+
+
+def _parse(path: Path, content: bytes | memoryview, kind: type[Parsed], first_annotation: int = 0) -> Parsed:
     try:
         # Not strict, so that "12" and 12.0 both count as 12.
-        return msgspec.json.decode(
-            content[3 * (content[:3] == codecs.BOM_UTF8) :], type=CocoFile, strict=False
-        )
+        return msgspec.json.decode(content, type=kind, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}: not a COCO annotation file ({error})") from error
+        cause = re.sub(
+            r"\$\[(\d+)", lambda found: f"$.annotations[{first_annotation + int(found[1])}", str(error)
+        )
+        raise InputError(f"{path}: not a COCO annotation file ({cause})") from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON in UTF-8 ({error})") from error
 
 
 def plain_id(value: Id) -> Id:
     """Ids are the same whether they are quoted or not."""
-    with suppress(ValueError):
-        return int(value)
-    return value
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
 
 
-def _positions(path: Path, annotations: Sequence[Annotation], field: str, ids: Sequence[Id]) -> np.ndarray:
-    """The index in `ids` of each annotation's `field`."""
-    positions: dict[Id, int] = {}
-    for index, known in enumerate(ids):
-        if positions.setdefault(plain_id(known), index) != index:
-            raise InputError(f"{path}: two {field.replace('_id', '')} entries have the id {known!r}")
-    used = list(map(attrgetter(field), annotations))
-    for unknown in set(used) - positions.keys():
-        if plain_id(unknown) not in positions:
+class _Positions(dict[Id, int]):
+    """The index of each image's or category's id."""
+
+    def __init__(self, path: Path, kind: str, ids: Sequence[Id]) -> None:
+        self.path, self.kind = path, kind
+        for index, known in enumerate(ids):
+            if self.setdefault(plain_id(known), index) != index:
+                raise InputError(f"{path}: two {kind} entries have the id {known!r}")
+
+    def __missing__(self, key: Id) -> int:
+        if plain_id(key) not in self:
             raise InputError(
-                f"{path}: an annotation has the {field} {unknown!r}, which the file does not define"
+                f"{self.path}: an annotation has the {self.kind}_id {key!r}, which the file does not define"
             )
-        positions[unknown] = positions[plain_id(unknown)]
-    return np.fromiter(map(positions.__getitem__, used), np.int64, len(used))
+        return self[plain_id(key)]
 
 
 def _boxes(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Sequence[float]]:
