@@ -92,7 +92,7 @@ def outputs(config: str, settings: dict, sizes: list, gradient_values: int) -> d
         "gradients": {
             name: gradient_sample(parameter.grad.numpy(), gradient_values)
             for name, parameter in model.named_parameters()
-            if parameter.grad is not None
+            if parameter.grad is not None and gradient_values
         },
     }
 

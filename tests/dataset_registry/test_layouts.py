@@ -131,3 +131,9 @@ def test_real_sets_have_their_published_counts(real_data, path, pages, boxes):
     dataset = read_dataset(real_data / path)
     assert (len(dataset), len(dataset.objects.labels)) == (pages, boxes)
     assert not any(problem.kind.stops_training for problem in dataset.problems)
+
+
+@pytest.mark.parametrize("name", ["ctdar2019-modern", "marmot-english", "publaynet-samples", "ndl-voc"])
+def test_real_sets_pass_the_checks_and_train(real_data, name, config, tmp_path):
+    run = train(config, real_data / name, tmp_path, {"SOLVER.MAX_ITER": 1, "DATASETS.VAL_FRACTION": 0.02})
+    assert results_of(run)["val"]["pages"] > 0

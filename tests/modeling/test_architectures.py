@@ -43,6 +43,13 @@ ARCHITECTURES = {
     },
     "cdecnet": ("configs/publaynet/cdecnet.yaml", {}),
     "dual srcnn": ("configs/iiit_ar_13k/srcnn_r50.yaml", DUAL),
+    "dual yolof": (
+        "configs/iiit_ar_13k/yolof_r50.yaml",
+        {
+            "MODEL.BACKBONE.NAME": "build_cbnet_backbone",
+            "MODEL.RESNETS.OUT_FEATURES": ["res2", "res3", "res4", "res5"],
+        },
+    ),
     "timm srcnn": ("configs/iiit_ar_13k/srcnn_r50.yaml", TIMM),
 }
 

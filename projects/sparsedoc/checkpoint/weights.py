@@ -28,7 +28,7 @@ _TRUNK_SHARE = 0.9  # With less in common than this, two backbones are different
 _ONE_OF_SEVERAL = re.compile(r"backbones\.\d+\.")
 # Parts of a detector's backbone that a classifier lacks, and the reverse.
 _NOT_PRETRAINED = re.compile(
-    r"\.connections\.|_offset\.|(bottom_up|backbones\.\d+)\.(norm\d?|fc|head|linear)\."
+    r"\.connections\.|_offset\.|(backbone|bottom_up|backbones\.\d+)\.(norm\d?|fc|head|linear)\."
 )
 _NEVER_USED = re.compile(r"^denoiser\.|backbones\.[1-9]\.stem\.|num_batches_tracked")
 

@@ -102,6 +102,8 @@ def check_config(cfg: CfgNode) -> None:
         )
     if cfg.INPUT.CROP.ENABLED and cfg.INPUT.CROP.TYPE != "absolute_range":
         raise InputError(f"INPUT.CROP.TYPE must be absolute_range, not {cfg.INPUT.CROP.TYPE!r}")
+    if cfg.MODEL.FPN.IN_FEATURES and cfg.MODEL.FPN.IN_FEATURES[-1] != "res5":
+        raise InputError("MODEL.FPN.IN_FEATURES must end with res5")
     if cfg.MODEL.META_ARCHITECTURE == "SparseRCNN":
         _check_sparse_rcnn(cfg)
 

@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,7 @@ def _from_coco(
         [result.category_id for result in results],
         lambda own: class_index.get(plain_id(own)),
     )
-    boxes = np.array([result.bbox for result in results], np.float64).reshape(-1, 4)
+    boxes = np.fromiter(chain.from_iterable([result.bbox for result in results]), np.float64).reshape(-1, 4)
     boxes[:, 2:] += boxes[:, :2]
     return _by_page(
         path, truth, pages, Detections(boxes, np.array([result.score for result in results]), labels)

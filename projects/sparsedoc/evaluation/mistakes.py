@@ -62,7 +62,7 @@ def explain(boxes: np.ndarray, labels: np.ndarray, crowds: np.ndarray, found: De
                 )
 
     pair(same & (iou >= _CORRECT_IOU), "correct")
-    if free_objects.any() and free_detections.any():
+    if shared[free_objects][:, free_detections].any():
         holds = same & (covered >= _MOSTLY)
         for column in np.flatnonzero(free_detections & (holds.sum(0) > 1)).tolist():
             if len(rows := np.flatnonzero(holds[:, column] & free_objects)) > 1:

@@ -33,3 +33,8 @@ def build_timm_fpn_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
 @BACKBONE_REGISTRY.register()
 def build_cbnet_fpn_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
     return _with_fpn(cfg, CBNet(cfg, input_shape))
+
+
+@BACKBONE_REGISTRY.register()
+def build_cbnet_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
+    return CBNet(cfg, input_shape)
