@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from sparsedoc.cli import app
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.errors import InputError
+from sparsedoc.evaluation.evaluation import Evaluation
 from tests.helpers import results_of, write_coco
 
 BOX = (10, 20, 100, 80)
@@ -64,8 +65,12 @@ def test_both_kinds_of_file_give_the_same_figures_and_a_self_contained_report(tr
         ("a.json", [coco_results(1)[0] | {"category_id": 0}], "category ids .*: 0"),
         ("a.json", [coco_results(1)[0] | {"bbox": [5, 5, -3, 2]}], "inverted"),
         ("a.json", [{"image_id": 1}], "not COCO results"),
+        ("a.json", [coco_results(1)[0] | {"bbox": [0.1, 0.1, 0.5, 0.5]}], "fractions of the page"),
+        ("a.json", [coco_results(1)[0] | {"score": float("nan")}], "NaN"),
+        ("a.jsonl", [lines(1)[0] | {"width": 150, "height": 100}], "150×100, but it is 200×300"),
+        ("a.jsonl", [*lines(2), {"source": "p3.png", "objects": [{}]}], "line 3"),
         ("a.jsonl", lines(21), r"pages that .*p20\.png"),
-        ("a.jsonl", lines(1) * 2, "several lines"),
+        ("a.jsonl", lines(1) * 2, "several entries"),
         ("a.jsonl", lines(1, "grid"), "classes that .*grid.*--map"),
     ],
 )
@@ -122,3 +127,29 @@ def test_compare_marks_only_differences_beyond_chance(truth, finished_run):
     assert ["*" in line for line in differences] == [False, True]
     with pytest.raises(InputError, match="other pages"):
         invoke("compare", runs[0], finished_run.path)
+
+
+def test_a_whole_coco_file_goes_by_names_and_sizes_not_by_ids(truth):
+    images = [{"id": 1, "file_name": "p7.png", "width": 400, "height": 600}]
+    annotations = [{"image_id": 1, "category_id": 9, "bbox": [2 * value for value in BOX], "score": 0.9}]
+    run = evaluate(
+        truth,
+        "a.json",
+        {"images": images, "annotations": annotations, "categories": [{"id": 9, "name": "table"}]},
+    )
+    found = Evaluation.load(run.path / "detections-test.npz").raw
+    assert found[7].boxes.tolist() == [[10, 20, 110, 100]]
+    assert list(results_of(run)["test"]["classes"]) == ["table"]
+
+
+def test_mappings_and_renamings_are_obeyed_or_refused(truth):
+    dropped = evaluate(truth, "a.json", coco_results(20), "--map", f"{NASTY}=none")
+    assert results_of(dropped)["test"]["AP"] == 100
+    for name, content in (("b.jsonl", lines(20, "grid")), ("c.json", coco_results(20))):
+        renamed = evaluate(truth, name, content, "--rename", "table=Grid", "--classes", "grid")
+        assert (results_of(renamed)["test"]["AP"], len(results_of(renamed)["test"]["class_mapping"])) == (
+            100,
+            1,
+        )
+    with pytest.raises(InputError, match="tabel"):
+        evaluate(truth, "d.json", coco_results(20), "--map", f"{NASTY}=tabel")

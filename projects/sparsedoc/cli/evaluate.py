@@ -37,7 +37,7 @@ def evaluate(
         raise InputError(f"{out}: already holds results; pass --overwrite to replace them")
     if detections is not None:
         from dataset_registry.class_choice import ClassChoice, name_pairs
-        from sparsedoc.evaluation.detection_files import evaluate_file
+        from sparsedoc.evaluation.outside_detections import evaluate_file
         from sparsedoc.evaluation.results import write_results
 
         choice = ClassChoice.parse(classes or (), rename or ())

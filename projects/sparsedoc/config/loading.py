@@ -12,6 +12,7 @@ from detectron2.config import CfgNode
 
 from sparsedoc.config.defaults import default_config
 from sparsedoc.errors import InputError, suggestion
+from sparsedoc.setting_pairs import setting_pairs
 
 # Whoever sets the first key means it literally, so an inherited key that would overrule it is
 # switched off.
@@ -74,14 +75,7 @@ def merge_settings(cfg: CfgNode, settings: Mapping[str, Any], origin: str) -> No
 
 
 def merge_overrides(cfg: CfgNode, overrides: Sequence[str]) -> None:
-    keys = overrides[::2]
-    if unknown := next((key for key in keys if key.startswith("-")), None):
-        raise InputError(f"{unknown}: no such option")
-    if len(overrides) % 2:
-        raise InputError(
-            f"settings come as KEY VALUE pairs, but one lacks its half in: {' '.join(overrides)}"
-        )
-    merge_settings(cfg, dict(zip(keys, overrides[1::2], strict=True)), "command line")
+    merge_settings(cfg, setting_pairs(overrides), "command line")
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

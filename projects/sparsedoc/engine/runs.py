@@ -26,7 +26,7 @@ from sparsedoc.engine.settings import fit_to_ranks, job_config, model_for
 from sparsedoc.engine.trainer import Trainer
 from sparsedoc.engine.validation import Validation
 from sparsedoc.errors import InputError, some_of
-from sparsedoc.evaluation.evaluation import Evaluation, class_mapping
+from sparsedoc.evaluation.evaluation import Evaluation, check_mapping, class_mapping
 from sparsedoc.evaluation.results import write_results
 from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.files import write_text
@@ -78,8 +78,7 @@ def train(job: Job) -> None:
 
 def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: bool) -> Trainer:
     classes = data.classes
-    for dataset in (data.val | data.test).values():
-        class_mapping(classes, dataset, name_pairs(cfg.DATASETS.CLASS_MAP))
+    _check_can_be_scored(cfg, data, classes)
     saved = read_checkpoint(folder.checkpoint) if resume and folder.checkpoint.exists() else None
     cfg.update(fit_to_ranks(cfg, saved["sparsedoc_model"]["settings"]["SEED"] if saved else None))
     torch.manual_seed(cfg.SEED)
@@ -109,6 +108,13 @@ def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: boo
     return trainer
 
 
+def _check_can_be_scored(cfg: CfgNode, data: RunData, classes: Sequence[str]) -> None:
+    datasets, mapping = list((data.val | data.test).values()), name_pairs(cfg.DATASETS.CLASS_MAP)
+    check_mapping(classes, datasets, mapping)
+    for dataset in datasets:
+        class_mapping(classes, dataset, mapping)
+
+
 def _check_is_same_run(cfg: CfgNode, classes: list[str], folder: RunFolder) -> None:
     """A run that was killed before its first checkpoint starts again, but only over its own model."""
     info = read_model_info(folder.model)
@@ -134,10 +140,10 @@ def evaluate(job: Job) -> None:
         raise InputError(f"{source}: holds no config of its own; pass --config-file")
     data = evaluation_data(cfg)
     classes = weights.info.classes if weights.info else _assumed_classes(weights, data)
-    for dataset in (data.val | data.test).values():
-        class_mapping(classes, dataset, name_pairs(cfg.DATASETS.CLASS_MAP))
+    _check_can_be_scored(cfg, data, classes)
     model = model_for(cfg, len(classes))
     load_whole(model, weights)
+    logger.info("Evaluating %s", source)
     if weights.info is not None and weights.info.thresholds:
         thresholds = weights.info.thresholds
     elif val := list(data.val.values()):

@@ -99,19 +99,11 @@ def compare_runs(folders: Sequence[Path], dataset: str | None, resamples: int) -
 def _compare(name: str, folders: Sequence[Path], evaluations: Sequence[Evaluation], resamples: int) -> str:
     # By name, since two formats of one dataset may list its pages in different orders.
     orders = [np.argsort(list(one.truth.pages.files), kind="stable") for one in evaluations]
-    contents = [
-        (
-            sorted(one.truth.pages.files),
-            one.truth.objects_per_page()[order].tolist(),
-            sorted(map(class_key, one.truth.classes)),
-        )
-        for one, order in zip(evaluations, orders, strict=True)
-    ]
-    for folder, content in zip(folders, contents, strict=True):
-        if content != contents[0]:
+    contents = [_truth_content(one, order) for one, order in zip(evaluations, orders, strict=True)]
+    for folder, (names, boxes) in zip(folders, contents, strict=True):
+        if names != contents[0][0] or not np.allclose(boxes, contents[0][1], atol=0.1):
             raise InputError(
-                f"{folder}: its {name!r} has other pages, objects or classes than that of "
-                f"{folders[0]}; --dataset picks another"
+                f"{folder}: its {name!r} has other pages, objects or classes than that of {folders[0]}"
             )
     count, table, samples = len(orders[0]), [], []
     for folder, evaluation, order in zip(folders, evaluations, orders, strict=True):
@@ -125,13 +117,28 @@ def _compare(name: str, folders: Sequence[Path], evaluations: Sequence[Evaluatio
                 ]
             )
         )
-        table.append([folder, *_cells(samples[-1], signed=False)])
+        table.append(
+            [folder, *_cells(samples[-1], signed=False), some_of(sorted(set(evaluation.thresholds)))]
+        )
         if len(samples) > 1:
-            table.append(["  minus the first", *_cells(samples[-1] - samples[0], signed=True)])
+            table.append(["  minus the first", *_cells(samples[-1] - samples[0], signed=True), ""])
     return (
         f"{name}: {count:,} pages; 95% intervals from {resamples:,} resamples; * marks a "
-        "difference whose interval excludes 0\n" + text_table(["", *MAIN_FIGURES], table)
+        "difference whose interval excludes 0\n" + text_table(["", *MAIN_FIGURES, "thresholds"], table)
     )
+
+
+def _truth_content(evaluation: Evaluation, order: np.ndarray) -> tuple[list, np.ndarray]:
+    """What must be equal for scores to compare: names and counts, and each page's summed boxes."""
+    truth = evaluation.truth
+    pages, rows = truth.object_index()
+    boxes = np.zeros((len(truth), 4))
+    np.add.at(boxes, pages, truth.objects.boxes[rows])
+    return [
+        sorted(truth.pages.files),
+        truth.objects_per_page()[order].tolist(),
+        sorted(map(class_key, truth.classes)),
+    ], boxes[order]
 
 
 def _cells(samples: np.ndarray, signed: bool) -> list[str]:

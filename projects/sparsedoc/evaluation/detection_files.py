@@ -2,22 +2,23 @@
 
 import codecs
 import json
+import logging
+import re
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from dataset_registry import ClassChoice, Dataset, ReadOptions, read_dataset
-from dataset_registry.formats.coco import Category, Id, plain_id
-from dataset_registry.problems import Kind, raise_or_warn
-from sparsedoc.class_names import class_key, class_positions
+from dataset_registry import Dataset
+from dataset_registry.formats.coco import Category, Id, Image, plain_id
+from sparsedoc.documents.images import Size
 from sparsedoc.errors import InputError, some_of
-from sparsedoc.evaluation.evaluation import Evaluation, Pairs, class_mapping
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections
+from sparsedoc.inference.detections import Detections
 
+logger = logging.getLogger(__name__)
 Box = tuple[float, float, float, float]
 
 
@@ -31,6 +32,7 @@ class _Result(msgspec.Struct, gc=False):
 class _ResultsAsDataset(msgspec.Struct):
     annotations: list[_Result]
     categories: list[Category]
+    images: list[Image] | None = None
 
 
 class _Object(msgspec.Struct):
@@ -39,61 +41,97 @@ class _Object(msgspec.Struct):
     box: Box
 
 
-class _Page(msgspec.Struct):
+class _Line(msgspec.Struct):
     source: str
     objects: list[_Object]
     width: float | None = None
     height: float | None = None
 
 
+class _Found(NamedTuple):
+    pages: np.ndarray  # each detection's page in the truth
+    detections: Detections
+    classes: list[str]
+
+
+def is_json_lines(path: Path) -> bool:
+    return path.suffix.lower() == ".jsonl"
+
+
 def read_detections(path: Path, truth: Dataset) -> tuple[list[Detections], list[str]]:
     """Each of `truth`'s pages' detections, and the class names that their labels refer to."""
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
-        if path.suffix.lower() == ".jsonl":
-            return _from_lines(path, msgspec.json.Decoder(_Page, strict=False).decode_lines(content), truth)
-        return _from_coco(
-            path, msgspec.json.decode(content, type=list[_Result] | _ResultsAsDataset, strict=False), truth
-        )
+        if is_json_lines(path):
+            found = _from_lines(path, msgspec.json.Decoder(_Line, strict=False).decode_lines(content), truth)
+        else:
+            found = _from_coco(
+                path,
+                msgspec.json.decode(content, type=list[_Result] | _ResultsAsDataset, strict=False),
+                truth,
+            )
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path}: not COCO results or JSON Lines of pages, in UTF-8 ({error})") from error
+        raise InputError(f"{path}: {_complaint(path, content, error)}") from error
+    _check_boxes(path, truth, found)
+    by_page = found.detections.take(np.argsort(found.pages, kind="stable"))
+    return by_page.split(np.bincount(found.pages, minlength=len(truth))), found.classes
 
 
-def _from_coco(
-    path: Path, content: list[_Result] | _ResultsAsDataset, truth: Dataset
-) -> tuple[list[Detections], list[str]]:
+def _complaint(path: Path, content: bytes, error: Exception) -> str:
+    if re.search(rb"[:,\[]\s*-?(NaN|Infinity)\b", content):
+        return "holds NaN or Infinity in place of a number"
+    if is_json_lines(path):
+        cause = re.sub(r"`\$\[(\d+)\]\.?", lambda found: f"line {int(found[1]) + 1}, `", str(error))
+        return f"not JSON Lines of pages, in UTF-8 ({cause})"
+    return f"not COCO results in UTF-8 ({error}); a file with a line for each page must end in .jsonl"
+
+
+def _from_coco(path: Path, content: list[_Result] | _ResultsAsDataset, truth: Dataset) -> _Found:
     if isinstance(content, list):  # Bare results use the truth's own ids.
-        results, classes, class_ids = content, list(truth.classes), list(truth.class_ids)
-    else:
-        results, classes, class_ids = (
-            content.annotations,
-            [str(c.name) for c in content.categories],
-            [c.id for c in content.categories],
+        content = _ResultsAsDataset(
+            content, [Category(*pair) for pair in zip(truth.class_ids, truth.classes, strict=True)]
         )
-    page_index = {plain_id(json.loads(own)): index for index, own in enumerate(truth.pages.ids)}
-    class_index = {plain_id(own): index for index, own in enumerate(class_ids)}
-    pages = _look_up(
-        path,
-        truth,
-        "image ids",
-        [result.image_id for result in results],
-        lambda own: page_index.get(plain_id(own)),
-    )
-    labels = _look_up(
+    results = content.annotations
+    if content.images is None:
+        ids, pages, scales = [json.loads(own) for own in truth.pages.ids], np.arange(len(truth)), None
+    else:  # A whole COCO file may number its pages in its own way.
+        ids = [image.id for image in content.images]
+        pages, scales = _locate(
+            path, truth, [(image.file_name, image.width, image.height) for image in content.images]
+        )
+    entries = _by_id(path, truth, "image ids", [result.image_id for result in results], ids)
+    labels = _by_id(
         path,
         truth,
         "category ids",
         [result.category_id for result in results],
-        lambda own: class_index.get(plain_id(own)),
+        [c.id for c in content.categories],
     )
     boxes = np.fromiter(chain.from_iterable([result.bbox for result in results]), np.float64).reshape(-1, 4)
     boxes[:, 2:] += boxes[:, :2]
-    return _by_page(
-        path, truth, pages, Detections(boxes, np.array([result.score for result in results]), labels)
-    ), classes
+    if scales is not None:
+        boxes *= scales[entries]
+    detections = Detections(boxes, np.array([result.score for result in results]), labels)
+    return _Found(pages[entries], detections, [str(category.name) for category in content.categories])
 
 
-def _from_lines(path: Path, lines: Sequence[_Page], truth: Dataset) -> tuple[list[Detections], list[str]]:
+def _from_lines(path: Path, lines: Sequence[_Line], truth: Dataset) -> _Found:
+    pages, scales = _locate(path, truth, [(line.source, line.width, line.height) for line in lines])
+    objects, counts = [item for line in lines for item in line.objects], [len(line.objects) for line in lines]
+    classes = list(dict.fromkeys(item.label for item in objects))
+    boxes = np.array([item.box for item in objects], np.float64).reshape(-1, 4) * scales.repeat(
+        counts, axis=0
+    )
+    labels = np.array([classes.index(item.label) for item in objects], int)
+    return _Found(
+        pages.repeat(counts), Detections(boxes, np.array([item.score for item in objects]), labels), classes
+    )
+
+
+def _locate(
+    path: Path, truth: Dataset, entries: Sequence[tuple[str, float | None, float | None]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The truth's page for each (file, width, height), and the factors that scale xyxy boxes to it."""
     by_name: dict[str, list[int]] = {}
     for index, file in enumerate(truth.pages.files):
         by_name.setdefault(Path(file).name, []).append(index)
@@ -111,80 +149,67 @@ def _from_lines(path: Path, lines: Sequence[_Page], truth: Dataset) -> tuple[lis
                 ]
         return found[0] if len(found) == 1 else None
 
-    pages = _look_up(path, truth, "pages", [line.source for line in lines], find)
+    pages = _look_up(path, truth, "pages", [source for source, _, _ in entries], find, list(by_name))
     if len(set(pages.tolist())) < len(pages):
         raise InputError(
-            f"{path}: has several lines for {truth.pages.files[int(np.bincount(pages).argmax())]}"
+            f"{path}: has several entries for {truth.pages.files[int(np.bincount(pages).argmax())]}"
         )
-    objects, counts = [item for line in lines for item in line.objects], [len(line.objects) for line in lines]
-    classes = list(dict.fromkeys(item.label for item in objects))
-    # The truth's other classes count too: a detector that found none of them has missed them.
-    classes += [
-        name
-        for name, position in zip(truth.classes, class_positions(truth.classes, classes), strict=True)
-        if position < 0
-    ]
-    sizes = truth.pages.sizes[pages]
-    stated = np.array([(line.width or np.nan, line.height or np.nan) for line in lines]).reshape(-1, 2)
-    scales = np.tile(np.nan_to_num(sizes / stated, nan=1.0), 2).repeat(counts, axis=0)
-    boxes = np.array([item.box for item in objects], np.float64).reshape(-1, 4) * scales
-    found = Detections(
-        boxes,
-        np.array([item.score for item in objects]),
-        np.array([classes.index(item.label) for item in objects], int),
-    )
-    return _by_page(path, truth, pages.repeat(counts), found), classes
+    scales = np.ones((len(entries), 4))
+    for scale, (source, width, height), (true_width, true_height) in zip(
+        scales, entries, truth.pages.sizes[pages].tolist(), strict=True
+    ):
+        if width and height and true_width:
+            if min(width, height) < 0 or not Size(true_width, true_height).has_shape_of(
+                Size(round(100 * width), round(100 * height))
+            ):
+                raise InputError(
+                    f"{path}: gives {source} as {width:g}×{height:g}, but it is {true_width}×{true_height}"
+                )
+            scale[:] = (true_width / width, true_height / height) * 2
+    return pages, scales
+
+
+def _by_id(path: Path, truth: Dataset, what: str, used: list[Id], known: Sequence[Id]) -> np.ndarray:
+    positions = {plain_id(own): index for index, own in enumerate(known)}
+    return _look_up(path, truth, what, used, lambda own: positions.get(plain_id(own)), known)
 
 
 def _look_up(
-    path: Path, truth: Dataset, what: str, keys: list[Any], find: Callable[[Any], int | None]
+    path: Path,
+    truth: Dataset,
+    what: str,
+    keys: list[Any],
+    find: Callable[[Any], int | None],
+    known: Sequence[object],
 ) -> np.ndarray:
     found = {key: find(key) for key in dict.fromkeys(keys)}
     if unknown := [key for key, index in found.items() if index is None]:
         raise InputError(
-            f"{path}: has detections for {what} that {truth.source} does not have: {some_of(unknown, 5)}"
+            f"{path}: has detections for {what} that {truth.source} does not have: {some_of(unknown, 5)}. "
+            f"The known ones are {some_of(known, 5)}"
         )
     return np.fromiter(map(found.__getitem__, keys), np.int64, len(keys))
 
 
-def _by_page(path: Path, truth: Dataset, pages: np.ndarray, found: Detections) -> list[Detections]:
-    faulty = (
-        ~np.isfinite(found.boxes).all(1)
-        | ~np.isfinite(found.scores)
-        | (found.boxes[:, 2:] < found.boxes[:, :2]).any(1)
-    )
+def _check_boxes(path: Path, truth: Dataset, found: _Found) -> None:
+    boxes, scores, _ = found.detections
+    if not len(boxes):
+        return
+    faulty = ~np.isfinite(boxes).all(1) | ~np.isfinite(scores) | (boxes[:, 2:] < boxes[:, :2]).any(1)
     if faulty.any():
-        file = truth.pages.files[int(pages[faulty.argmax()])]
+        file = truth.pages.files[int(found.pages[faulty.argmax()])]
         raise InputError(
             f"{path}: {faulty.sum():,} detections are inverted or not finite, the first on {file}"
         )
-    return found.take(np.argsort(pages, kind="stable")).split(np.bincount(pages, minlength=len(truth)))
-
-
-def evaluate_file(
-    path: Path,
-    annotations: str,
-    images: Path | None,
-    choice: ClassChoice,
-    mapping: Pairs,
-    threshold: float | None,
-) -> Evaluation:
-    truth = read_dataset(annotations, ReadOptions(images), "test")
-    # Scoring needs no pixels, as long as the annotations give the pages' sizes.
-    raise_or_warn(truth.source, [problem for problem in truth.problems if problem.kind != Kind.MISSING_IMAGE])
-    raw, classes = read_detections(path, truth)
-    used = np.unique(np.concatenate([page.labels for page in raw])).tolist()
-    paired = class_mapping(classes, truth, mapping)
-    # Mapping a class to a name that the dataset lacks is how to say that it is not to be scored.
-    named = class_positions(classes, [own for own, _ in mapping])
-    if unknown := [classes[label] for label in used if classes[label] not in paired and named[label] < 0]:
+    if boxes.max() <= 2:
         raise InputError(
-            f"{path}: has detections of classes that {truth.source} does not have: {some_of(unknown, 8)}. "
-            f"Pass --map {unknown[0]}=CLASS to score one as another class, or --map "
-            f"{unknown[0]}=none to leave it out"
+            f"{path}: all boxes lie within 0 to 1, so they are fractions of the "
+            "page, but this format takes pixels"
         )
-    new_names = {class_key(old): new for old, new in choice.renames}
-    mapping = [(own, new_names.get(class_key(theirs), theirs)) for own, theirs in paired.items()]
-    if threshold is None:  # JSON Lines hold detections that have already been selected.
-        threshold = 0.0 if path.suffix.lower() == ".jsonl" else DEFAULT_THRESHOLD
-    return Evaluation.of(choice.apply([truth])[0], raw, classes, [threshold] * len(classes), mapping)
+    if (share := (boxes[:, 2:] > 1.05 * truth.pages.sizes[found.pages]).any(1).mean()) > 0.2:
+        logger.warning(
+            "%s: %.0f%% of the boxes run well past their page. They may be for larger images, or "
+            "give corners in place of width and height.",
+            path,
+            100 * share,
+        )

@@ -20,19 +20,28 @@ from sparsedoc.files import atomic_file
 from sparsedoc.inference.detections import Detections, select_detections
 
 FORMAT_VERSION = 1
+NOT_SCORED = "none"  # As the target of a pair, leaves a detector's class out.
 Pairs = Sequence[tuple[str, str]]
+
+
+def check_mapping(classes: Sequence[str], datasets: Sequence[Dataset], given: Pairs) -> None:
+    """Both names of each pair must exist, though a dataset's class need be in only one of them."""
+    theirs = distinct_classes(name for dataset in datasets for name in dataset.classes)
+    for own, target in given:
+        if class_positions([own], classes)[0] < 0:
+            raise InputError(f"--map: the detector has no class {own!r}, only {some_of(classes, 20)}")
+        if class_positions([target], [*theirs, NOT_SCORED])[0] < 0:
+            raise InputError(f"--map: no dataset has a class {target!r}, only {some_of(theirs, 20)}")
 
 
 def class_mapping(classes: Sequence[str], truth: Dataset, given: Pairs = ()) -> dict[str, str]:
     """The dataset's class for each of a detector's: the one of its name, unless `given` pairs them."""
-    for (own, _), position in zip(given, class_positions([own for own, _ in given], classes), strict=True):
-        if position < 0:
-            raise InputError(f"--map: the detector has no class {own!r}, only {some_of(classes, 20)}")
     targets = {class_key(own): theirs for own, theirs in given}
     wanted = [targets.get(class_key(name), name) for name in classes]
     # A target that this dataset lacks may be meant for another of the run's datasets.
     positions = np.array([class_positions(names, truth.classes) for names in (wanted, classes)])
-    positions = np.where(positions[0] >= 0, positions[0], positions[1])
+    dropped = np.array([class_key(name) == NOT_SCORED for name in wanted], bool)
+    positions = np.where((positions[0] >= 0) | dropped, positions[0], positions[1])
     mapping = {
         name: truth.classes[position]
         for name, position in zip(classes, positions, strict=True)
@@ -65,7 +74,7 @@ class Evaluation:
     ) -> "Evaluation":
         """`raw` is labelled with the detector's own `classes`."""
         mapping = class_mapping(classes, truth, given)
-        shared = distinct_classes(mapping.values())
+        shared = [name for name in truth.classes if name in mapping.values()]
         positions = np.array([shared.index(mapping[name]) if name in mapping else -1 for name in classes])
         if not np.array_equal(positions, np.arange(len(classes))):
             relabelled = (page._replace(labels=positions[page.labels]) for page in raw)

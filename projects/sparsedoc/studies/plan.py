@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dataset_registry.builtin import BUILTIN
 from sparsedoc.errors import InputError
+from sparsedoc.setting_pairs import setting_pairs
 from sparsedoc.studies.paper import TABLES, Row, Table
 
 
@@ -34,6 +35,7 @@ class Study:
     num_gpus: int = 1
 
     def __post_init__(self) -> None:
+        setting_pairs(self.settings)
         if self.name not in TABLES:
             raise InputError(f"there is no table {self.name!r}; choose from {', '.join(TABLES)}")
         if (self.train or self.name == "small") and not (self.train and self.test):
