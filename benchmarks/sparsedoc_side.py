@@ -11,11 +11,11 @@ from sparsedoc.checkpoint.weights import load_whole, read_weights
 from sparsedoc.config import load_config
 from sparsedoc.engine.detecting import detect_pages
 from sparsedoc.engine.machine import tune_process
-from sparsedoc.engine.settings import model_for
 from sparsedoc.engine.step import TrainingStep
 from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.modeling import YOLOF
+from sparsedoc.modeling.building import model_for
 
 
 def build(config: str, settings: list[str], checkpoint: str | None) -> tuple[CfgNode, torch.nn.Module]:

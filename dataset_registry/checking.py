@@ -33,7 +33,7 @@ class ImageCheck:
         if not labelled.width or not path.exists():  # Reading the dataset has reported these.
             return None, None
         try:
-            height, width = read_image(path, labelled).shape[:2]
+            height, width = read_image(path, labelled).pixels.shape[:2]
         except InputError as error:
             return Problem(Kind.UNUSABLE_IMAGE, str(error)), None
         content = hashlib.sha256(path.read_bytes()).digest()

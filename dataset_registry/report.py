@@ -69,7 +69,7 @@ def draw_contact_sheet(datasets: Sequence[Dataset], path: Path) -> None:
                 )
             with suppress(InputError):  # It is among the problems.
                 if size.width:
-                    thumbnails.append(draw_boxes(read_image(Path(page["file_name"]), size), size, boxes))
+                    thumbnails.append(draw_boxes(read_image(Path(page["file_name"]), size), boxes))
     if not thumbnails:
         raise InputError(f"{path}: not drawn, because none of the sampled images can be read")
     save_contact_sheet(thumbnails, path)

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from sparsedoc.data.drawn_pages import write_drawn_pages
 from tests.helpers import NARROW, ROOT
+from tests.ink import write_ink_model
 
 settings.register_profile(
     "seeded",
@@ -53,3 +54,8 @@ def finished_run(config, pages, tmp_path_factory):
     from tests.helpers import train
 
     return train(config, pages, tmp_path_factory.mktemp("run"), test=[str(pages)])
+
+
+@pytest.fixture(scope="session")
+def ink_model(tmp_path_factory):
+    return write_ink_model(tmp_path_factory.mktemp("ink") / "ink.onnx")

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from filelock import FileLock, Timeout
+
 from sparsedoc.errors import InputError
 
 
@@ -41,3 +43,21 @@ def remove_partial_files(folder: Path) -> None:
     """Clears away what killed writers left. Nobody else may be writing to the folder."""
     for partial in folder.glob(".*.partial"):
         partial.unlink()
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[None]:
+    """Makes the folder, and keeps other runs out of it for the duration."""
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another run is writing to this folder") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written ({error.strerror})") from error
+    try:
+        remove_partial_files(folder)
+        yield
+    finally:
+        lock.release()

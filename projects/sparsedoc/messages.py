@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
+_PREFIXES = {logging.WARNING: "Warning: ", logging.ERROR: "Skipped: "}
+
 
 class _Terminal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, because a progress bar redirects it to print above itself.
-        print(
-            ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr
-        )
+        print(_PREFIXES.get(record.levelno, "") + record.getMessage(), file=sys.stderr)
 
 
 def show_messages(quiet: bool = False) -> None:

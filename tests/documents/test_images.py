@@ -28,7 +28,7 @@ RGB = np.dstack([INK] * 3)
 )
 def test_any_pixel_format_equals_its_rgb_twin_on_white(tmp_path, name, image):
     image.save(tmp_path / name)
-    assert np.array_equal(read_image(tmp_path / name), RGB)
+    assert np.array_equal(read_image(tmp_path / name).pixels, RGB)
 
 
 def test_exif_rotation_follows_the_annotations_size(tmp_path):
@@ -42,7 +42,7 @@ def test_exif_rotation_follows_the_annotations_size(tmp_path):
         (Size(60, 40), np.rot90(RGB, -1)),
         (Size(40, 60), RGB),
     ]:
-        assert np.abs(read_image(path, labelled) - expected.astype(int)).max() < 10
+        assert np.abs(read_image(path, labelled).pixels - expected.astype(int)).max() < 10
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png"])

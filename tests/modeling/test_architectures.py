@@ -10,7 +10,7 @@ from sparsedoc.checkpoint.model_file import ModelInfo, save_model
 from sparsedoc.checkpoint.weights import load_for_training, read_weights
 from sparsedoc.config import load_config
 from sparsedoc.engine.profiling import profile_model
-from sparsedoc.engine.settings import model_for
+from sparsedoc.modeling.building import model_for
 from tests.helpers import NARROW, ROOT, as_overrides, results_of, train, write_coco
 from tests.modeling.test_sparse_rcnn import page
 

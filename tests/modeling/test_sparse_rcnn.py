@@ -6,8 +6,8 @@ from detectron2.structures import Boxes, Instances
 from torchvision.ops import generalized_box_iou
 
 from sparsedoc.config import load_config
-from sparsedoc.engine.settings import model_for
 from sparsedoc.modeling.box_losses import generalized_iou
+from sparsedoc.modeling.building import model_for
 from sparsedoc.modeling.precision import choose_precision, computing_in
 from sparsedoc.modeling.sparse_rcnn.head import Proposals
 from sparsedoc.modeling.sparse_rcnn.targets import Targets

@@ -33,7 +33,7 @@ class ModelInfo:
         return {
             key: value
             for key, value in self.settings.items()
-            if key.startswith("MODEL.") or key in _TEST_SETTINGS
+            if (key.startswith("MODEL.") and key not in _MACHINE_SETTINGS) or key in _TEST_SETTINGS
         }
 
 

@@ -1,11 +1,13 @@
 """The `sparsedoc` command: argument parsing and printing only. Each command imports what it needs."""
 
-from sparsedoc.cli import data, demo, evaluate, profile, reproduce, train
+from sparsedoc.cli import data, demo, evaluate, export, predict, profile, reproduce, train
 from sparsedoc.cli.options import ACCEPT_SETTINGS
 from sparsedoc.cli.running import new_app, run_app
 
 app = new_app(help="Finds tables, figures and other page objects in documents.", no_args_is_help=True)
+app.command()(predict.predict)
 app.command(context_settings=ACCEPT_SETTINGS)(train.train)
+app.command()(export.export)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
 app.command(context_settings=ACCEPT_SETTINGS)(reproduce.reproduce)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sparsedoc.cli.running import require_detectron2
+from sparsedoc.extras import require_detectron2
 
 
 def demo(

@@ -6,14 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sparsedoc.cli.options import Classes, ClassMap, Images, Rename
-from sparsedoc.cli.running import require_detectron2
 from sparsedoc.errors import InputError
+from sparsedoc.extras import require_detectron2
 
 
 def evaluate(
     truth: Annotated[str, Option(metavar="PATH", help="The labelled pages.")],
     out: Annotated[Path, Option(metavar="DIR", help="Gets results.json and report.html.")],
-    model: Annotated[Path | None, Option(metavar="FILE", help="A model.safetensors to run.")] = None,
+    model: Annotated[Path | None, Option(metavar="FILE", help="A model.safetensors or .onnx to run.")] = None,
     detections: Annotated[
         Path | None, Option(metavar="FILE", help="COCO results (.json), or pages (.jsonl).")
     ] = None,
@@ -35,21 +35,17 @@ def evaluate(
         raise InputError(f"{out}: holds a training run; choose another --out")
     if (out / "results.json").exists() and not overwrite:
         raise InputError(f"{out}: already holds results; pass --overwrite to replace them")
-    if detections is not None:
-        from dataset_registry.class_choice import ClassChoice, name_pairs
-        from sparsedoc.evaluation.outside_detections import evaluate_file
-        from sparsedoc.evaluation.results import write_results
+    from dataset_registry.class_choice import ClassChoice, name_pairs
+    from sparsedoc.evaluation.detecting import evaluate_exported
+    from sparsedoc.evaluation.outside_detections import evaluate_file
+    from sparsedoc.evaluation.results import write_results
+    from sparsedoc.inference.loading import is_exported
 
-        choice = ClassChoice.parse(classes or (), rename or ())
-        write_results(
-            out,
-            {
-                "test": evaluate_file(
-                    detections, truth, images, choice, name_pairs(class_map or ()), threshold
-                )
-            },
-        )
-        return
+    scope = truth, images, ClassChoice.parse(classes or (), rename or ()), name_pairs(class_map or ())
+    if detections is not None:
+        return write_results(out, {"test": evaluate_file(detections, *scope, threshold)})
+    if model is not None and is_exported(model):
+        return write_results(out, {"test": evaluate_exported(model, *scope)})
     require_detectron2()
     from sparsedoc.engine.job import Job
     from sparsedoc.engine.runs import run_job

@@ -18,3 +18,7 @@ ClassMap = Annotated[
     list[str] | None,
     Option("--map", metavar="OWN=THEIRS", help="Score a detector's class as one of the dataset's."),
 ]
+Device = Annotated[str, Option(metavar="NAME", help="cpu, cuda or cuda:N.")]
+Runtime = Annotated[str, Option(metavar="NAME", help="openvino or onnxruntime, for an exported model.")]
+Precision = Annotated[str, Option(metavar="NAME", help="float32, bfloat16 or float16.")]
+Threads = Annotated[int, Option(min=0, metavar="N", help="For an exported model or a Ray worker; 0 chooses.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from sparsedoc.cli.options import Settings
-from sparsedoc.cli.running import require_detectron2
+from sparsedoc.extras import require_detectron2
 from sparsedoc.messages import text_table
 
 

@@ -1,10 +1,10 @@
 """What every command shares: expected failures become one message and an exit status."""
 
-import importlib.util
 import io
 import os
 import signal
 import sys
+import warnings
 
 import typer
 
@@ -29,6 +29,8 @@ def run_app(app: typer.Typer) -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Class and file names need not fit the locale.
+    # Damage and size are reported by file name, and Pillow's own warnings would only repeat that.
+    warnings.filterwarnings("ignore", module="PIL")
     show_messages()
     try:
         app()
@@ -42,18 +44,3 @@ def run_app(app: typer.Typer) -> None:
             file=sys.stderr,
         )
         sys.exit(128 + stop.args[0])
-
-
-def require_detectron2() -> None:
-    missing = [
-        name
-        for name in ("torch", "detectron2", "safetensors", "scipy")
-        if importlib.util.find_spec(name) is None
-    ]
-    if missing:
-        raise InputError(
-            f"this command needs {', '.join(missing)}. In the project's checkout, "
-            "./run COMMAND sets everything up. "
-            "Otherwise install Detectron2 (conda install -c conda-forge "
-            "detectron2), then pip install '.[train]'"
-        )

@@ -74,6 +74,12 @@ def merge_settings(cfg: CfgNode, settings: Mapping[str, Any], origin: str) -> No
         _assign(cfg, key, value, origin)
 
 
+def merge_stored_settings(cfg: CfgNode, settings: Mapping[str, Any]) -> None:
+    # Detectron2's release and its main branch each have keys that the other lacks.
+    known = dict(flatten(cfg))
+    merge_settings(cfg, {key: value for key, value in settings.items() if key in known}, "the model file")
+
+
 def merge_overrides(cfg: CfgNode, overrides: Sequence[str]) -> None:
     merge_settings(cfg, setting_pairs(overrides), "command line")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from sparsedoc.documents.images import Size
+from sparsedoc.documents.images import Picture, Size
 from sparsedoc.documents.resizing import fitted_size, resize
 
 
@@ -16,6 +16,12 @@ class Sample:
 
     pixels: np.ndarray
     matrix: np.ndarray  # (3, 3) affine, from the annotation's coordinates
+
+    @classmethod
+    def of(cls, picture: Picture) -> "Sample":
+        rows, columns = picture.pixels.shape[:2]
+        scale = np.diag([columns / picture.width, rows / picture.height, 1])
+        return cls(picture.pixels, scale).resized(picture.proportions)
 
     @property
     def size(self) -> Size:

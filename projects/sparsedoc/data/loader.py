@@ -6,10 +6,7 @@ they add no copy of the dataset, need no shared memory, and cannot outlive a kil
 
 import itertools
 import logging
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Generator, Sequence
 
 import numpy as np
 from detectron2.config import CfgNode
@@ -21,26 +18,10 @@ from sparsedoc.data.mapper import PageMapper
 from sparsedoc.data.sampler import BatchOrder
 from sparsedoc.errors import InputError
 from sparsedoc.modeling.batching import Page
+from sparsedoc.threads import ahead
 
 logger = logging.getLogger(__name__)
-Item = TypeVar("Item")
 _MAX_UNREADABLE_IN_A_ROW = 5
-
-
-def prefetch(
-    load: Callable[[Item], Page], batches: Iterable[Sequence[Item]], workers: int
-) -> Generator[list[Page], None, None]:
-    if not workers:
-        yield from ([load(item) for item in batch] for batch in batches)
-        return
-    pending: deque[list[Future[Page]]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
-        for batch in batches:
-            pending.append([pool.submit(load, item) for item in batch])
-            if len(pending) > max(2, workers // len(batch)):
-                yield [future.result() for future in pending.popleft()]
-        while pending:
-            yield [future.result() for future in pending.popleft()]
 
 
 class TrainingPages:
@@ -70,7 +51,7 @@ class TrainingPages:
             [(step, slot, index) for slot, index in enumerate(self.order[step])][rank::ranks]
             for step in itertools.count(first_step)
         )
-        return prefetch(lambda item: self._load(*item), shares, self._workers)
+        return ahead(lambda share: [self._load(*item) for item in share], shares, self._workers)
 
     def _load(self, step: int, slot: int, index: int, failures: int = 0) -> Page:
         part = int(np.searchsorted(self._starts, index, side="right")) - 1
@@ -88,18 +69,5 @@ class TrainingPages:
             if failures == _MAX_UNREADABLE_IN_A_ROW:
                 raise
             # At this level every rank prints it, not only the first.
-            logger.error("%s; training on the next page instead.", error)
+            logger.error("%s; training on the next page instead", error)
             return self._load(step, slot, (index + 1) % self._starts[-1], failures + 1)
-
-
-def evaluation_batches(cfg: CfgNode, dataset: Dataset, batch_size: int) -> Generator[list[Page], None, None]:
-    """This rank's share of the pages, each with its `index` in the dataset.
-
-    Only pages of one size share a batch, so that no page's result depends on padding for another.
-    """
-    sizes = dataset.pages.sizes
-    share = np.lexsort(sizes.T)[comm.get_rank() :: comm.get_world_size()].tolist()
-    runs = [list(run) for _, run in itertools.groupby(share, lambda page: tuple(sizes[page]))]
-    batches = (run[start : start + batch_size] for run in runs for start in range(0, len(run), batch_size))
-    mapper = PageMapper(cfg, is_train=False)
-    return prefetch(lambda page: mapper(dataset[page] | {"index": page}), batches, cfg.DATALOADER.NUM_WORKERS)

@@ -13,7 +13,7 @@ from detectron2.structures import Boxes, BoxMode, Instances, PolygonMasks
 from sparsedoc.data.augmentation import Sample, flip, random_crop, random_shift
 from sparsedoc.data.scanning import Scanner
 from sparsedoc.documents.images import Size, read_image
-from sparsedoc.documents.resizing import fitted_size
+from sparsedoc.documents.resizing import fitted, fitted_size
 from sparsedoc.modeling.batching import Page
 
 Record = dict[str, Any]
@@ -69,20 +69,16 @@ class PageMapper:
         }
 
     def __call__(self, record: Record) -> Page:
-        labelled = Size(record["width"], record["height"])
-        pixels = read_image(Path(record["file_name"]), labelled)
-        sample = Sample(
-            pixels, np.diag([pixels.shape[1] / labelled.width, pixels.shape[0] / labelled.height, 1])
-        )
+        picture = read_image(Path(record["file_name"]), Size(record["width"], record["height"]))
         page = {key: value for key, value in record.items() if key != "annotations"}
         if self.is_train:
-            sample = self._augmented(sample, record)
+            sample = self._augmented(Sample.of(picture), record)
             page["instances"] = _instances(record.get("annotations", []), sample, self.with_masks)
+            pixels = sample.pixels
         else:
-            sample = sample.resized(fitted_size(sample.size, self.short_sides[0], self.long_limit))
-        pixels = (
-            sample.pixels if self.image_format == "RGB" else cv2.cvtColor(sample.pixels, cv2.COLOR_RGB2BGR)
-        )
+            pixels = fitted(picture, self.short_sides[0], self.long_limit)
+        if self.image_format != "RGB":
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
         # Detectron2's axis order, but channels stay last in memory, as the model wants them.
         page["image"] = torch.from_numpy(pixels).permute(2, 0, 1)
         return page

@@ -1,1 +1,1 @@
-"""Image files in, pages out. Needs neither PyTorch nor Detectron2."""
+"""PDFs and images in, pictures of pages out. Needs neither PyTorch nor Detectron2."""

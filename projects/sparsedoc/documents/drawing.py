@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from sparsedoc.documents.images import Size
-from sparsedoc.documents.resizing import fitted_size, resize
+from sparsedoc.documents.images import Picture
+from sparsedoc.documents.resizing import fitted
 from sparsedoc.errors import InputError
 from sparsedoc.files import atomic_file
 
@@ -18,19 +17,21 @@ _GAP = 8
 
 
 def draw_boxes(
-    pixels: np.ndarray, page: Size, boxes: Iterable[tuple[Sequence[float], int, str]]
+    picture: Picture, boxes: Iterable[tuple[Sequence[float], int, str]], side: int = _CELL
 ) -> Image.Image:
-    """A thumbnail with each (xyxy box in the units of `page`, class index, caption) drawn on it."""
-    size = fitted_size(page, _CELL, _CELL)
-    thumbnail = Image.fromarray(resize(pixels, size))
-    pen, font = ImageDraw.Draw(thumbnail), ImageFont.load_default(12)
+    """The page at most `side` pixels long, with each (xyxy box, class index, caption) drawn on it."""
+    drawing = Image.fromarray(fitted(picture, side, side))
+    scale = (drawing.width / picture.width, drawing.height / picture.height) * 2
+    letters = max(12, side // 70)
+    pen, font = ImageDraw.Draw(drawing), ImageFont.load_default(letters)
     for box, label, caption in boxes:
-        corners = [edge * size.width / page.width for edge in box]
-        colour, anchor = _COLOURS[label % len(_COLOURS)], (corners[0] + 2, max(corners[1] - 14, 0))
-        pen.rectangle(corners, outline=colour, width=2)
-        pen.rectangle(pen.textbbox(anchor, caption, font), fill=colour, outline=colour, width=2)
+        corners = [edge * factor for edge, factor in zip(box, scale, strict=True)]
+        colour, anchor = _COLOURS[label % len(_COLOURS)], (corners[0] + 2, max(corners[1] - letters - 2, 0))
+        pen.rectangle(corners, outline=colour, width=letters // 5)
+        left, top, right, bottom = pen.textbbox(anchor, caption, font)
+        pen.rectangle((left - 2, top - 2, right + 2, bottom + 2), fill=colour)
         pen.text(anchor, caption, fill="white", font=font)
-    return thumbnail
+    return drawing
 
 
 def sheet_format(path: Path) -> str:

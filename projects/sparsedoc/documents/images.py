@@ -27,23 +27,40 @@ class Size(NamedTuple):
         return abs(across / down - 1) <= 0.005 + 2 / min(*self, *other)
 
 
+class Picture(NamedTuple):
+    """A page as displayed, on white."""
+
+    pixels: np.ndarray  # (rows, columns, 3) RGB bytes
+    width: float  # in the unit of the page's boxes
+    height: float
+    pixel_aspect: float = 1.0  # A pixel's height over its width. A fax's is about 2.
+
+    @property
+    def proportions(self) -> Size:
+        """The size in square pixels."""
+        rows, columns = self.pixels.shape[:2]
+        return Size(round(columns / min(self.pixel_aspect, 1)), round(rows * max(self.pixel_aspect, 1)))
+
+
 def image_size(path: Path) -> Size:
     """The size as displayed, from the file's header."""
-    with _explained(path), _open(path) as image:
+    with explained(path), Image.open(path) as image:
+        _check_size(image, path)
         return _displayed_size(image)
 
 
-def read_image(path: Path, labelled_size: Size | None = None) -> np.ndarray:
-    """Returns the page as displayed, on white: (height, width, 3) RGB bytes.
+def read_image(path: Path, labelled_size: Size | None = None) -> Picture:
+    """The first page of an image file, measured in the pixels of its annotation if it has one.
 
     Some labelling tools ignore EXIF rotation. Where `labelled_size` shows that this one did, the
     page is returned as stored, so that the boxes still land on their objects.
     """
-    with _explained(path):
+    with explained(path):
         content = path.read_bytes()
-        with _open(path, content) as image:
-            turned = _orientation(image) != 1
-            if labelled_size is not None and not labelled_size.has_shape_of(_displayed_size(image)):
+        with Image.open(io.BytesIO(content)) as image:
+            if labelled_size is None:
+                return picture_of(image, path, content)
+            if not labelled_size.has_shape_of(_displayed_size(image)):
                 if _orientation(image) not in _QUARTER_TURNS or not labelled_size.has_shape_of(
                     Size(*image.size)
                 ):
@@ -51,38 +68,58 @@ def read_image(path: Path, labelled_size: Size | None = None) -> np.ndarray:
                         f"{path}: the image is {image.width}×{image.height}, but its annotation is for "
                         f"{labelled_size.width}×{labelled_size.height}"
                     )
-                turned = False
-            if turned:
-                return _on_white(ImageOps.exif_transpose(image))
-            if (
-                image.format in ("JPEG", "PNG")
-                and image.mode in ("RGB", "L", "1")
-                and not image.has_transparency_data
-            ):
-                # The same pixels as Pillow's, without its costly copy into an array.
-                flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-                if (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is not None:
-                    return pixels
-            return _on_white(image)
+                del image.info["exif"]
+            return picture_of(image, path, content)._replace(**labelled_size._asdict())
+
+
+def picture_of(image: Image.Image, name: object, content: bytes | None = None) -> Picture:
+    """Decodes an open image. `content`, the bytes of its file, makes that quicker."""
+    _check_size(image, name)
+    aspect = _pixel_aspect(image)  # First, because decoding a TIFF drops its orientation.
+    pixels = None
+    if _orientation(image) != 1:
+        image = ImageOps.exif_transpose(image)
+    elif (
+        content
+        and image.format in ("JPEG", "PNG")
+        and image.mode in ("RGB", "L", "1")
+        and not image.has_transparency_data
+    ):
+        # The same pixels as Pillow's, without its costly copy into an array.
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    pixels = _on_white(image) if pixels is None else pixels
+    return Picture(pixels, pixels.shape[1], pixels.shape[0], aspect)
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(name: object) -> Iterator[None]:
+    """Turns Pillow's many ways to fail into one message."""
     try:
         yield
     except UnidentifiedImageError as error:
-        raise InputError(f"{path}: not an image in a known format") from error
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{name}: not an image in a known format") from error
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name}: is over the limit of {MAX_PIXELS:,} pixels") from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError) as error:
         cause = getattr(error, "strerror", None) or first_line(error)
-        raise InputError(f"{path}: cannot be read as an image ({cause})") from error
+        raise InputError(f"{name}: cannot be read as an image ({cause})") from error
 
 
-def _open(path: Path, content: bytes | None = None) -> Image.Image:
-    image = Image.open(path if content is None else io.BytesIO(content))
+def _check_size(image: Image.Image, name: object) -> None:
     if image.width * image.height > MAX_PIXELS:
-        image.close()
-        raise InputError(f"{path}: {image.width}×{image.height} is over the limit of {MAX_PIXELS:,} pixels")
-    return image
+        raise InputError(f"{name}: {image.width}×{image.height} is over the limit of {MAX_PIXELS:,} pixels")
+
+
+def _pixel_aspect(image: Image.Image) -> float:
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    # Programs that do not care write all sorts of values here, so only a scanner's are believed.
+    if not (50 <= across <= 1200 and 50 <= down <= 1200 and 0.2 < across / down < 5):
+        return 1.0
+    turned = (
+        getattr(image, "tag_v2", {}).get(ExifTags.Base.Orientation, _orientation(image)) in _QUARTER_TURNS
+    )
+    return down / across if turned else across / down
 
 
 def _orientation(image: Image.Image) -> int:

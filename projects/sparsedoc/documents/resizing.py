@@ -3,13 +3,18 @@
 import cykooz_resizer as resizer
 import numpy as np
 
-from sparsedoc.documents.images import Size
+from sparsedoc.documents.images import Picture, Size
 
 
 def fitted_size(page: Size, short_side: int, long_limit: int) -> Size:
     """Scales the short side to `short_side`, or less if the long side would pass `long_limit`."""
     scale = min(short_side / min(page), long_limit / max(page)) if short_side else 1.0
     return Size(*(max(1, int(side * scale + 0.5)) for side in page))
+
+
+def fitted(picture: Picture, short_side: int, long_limit: int) -> np.ndarray:
+    """The pixels in their true proportions, at the size that `fitted_size` gives."""
+    return resize(picture.pixels, fitted_size(picture.proportions, short_side, long_limit))
 
 
 def resize(pixels: np.ndarray, size: Size) -> np.ndarray:

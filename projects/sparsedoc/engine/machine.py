@@ -10,26 +10,7 @@ import torch
 from detectron2.utils import comm
 from detectron2.utils.file_io import PathManager
 
-from sparsedoc.errors import InputError
-
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
-
-
-def choose_device(setting: str) -> torch.device:
-    """Resolves `MODEL.DEVICE`."""
-    try:
-        device = torch.device(
-            ("cuda" if torch.cuda.is_available() else "cpu") if setting == "auto" else setting
-        )
-    except RuntimeError as error:
-        raise InputError(f"MODEL.DEVICE must be auto, cpu or cuda, not {setting!r}") from error
-    if device.type != "cuda":
-        return device
-    index = comm.get_local_rank() if device.index is None else device.index
-    if index >= torch.cuda.device_count():
-        raise InputError(f"GPU {index} is needed, but PyTorch sees {torch.cuda.device_count()} GPUs")
-    torch.cuda.set_device(index)
-    return torch.device("cuda", index)
 
 
 def tune_process() -> None:

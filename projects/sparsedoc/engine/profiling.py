@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from sparsedoc.engine.settings import model_for
 from sparsedoc.modeling.acceleration import FoldedConv2d, inference_copy
 from sparsedoc.modeling.batching import Page
+from sparsedoc.modeling.building import model_for
 from sparsedoc.modeling.precision import choose_precision, computing_in
 
 HEIGHT, WIDTH = 1280, 800

@@ -1,16 +1,14 @@
 """The output folder, and the rule that one run never overwrites another unasked."""
 
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from detectron2.utils import comm
-from filelock import FileLock, Timeout
 
 from sparsedoc.errors import InputError
 from sparsedoc.evaluation.results import saved_evaluations
-from sparsedoc.files import remove_partial_files
+from sparsedoc.files import holding
 
 
 class RunFolder:
@@ -49,22 +47,5 @@ class RunFolder:
             RunFolder(path) for n in itertools.count(1) if not (path := self.path / f"eval-{n}").exists()
         )
 
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """Makes the folder, and keeps other runs out of it for the duration."""
-        if not comm.is_main_process():
-            yield
-            return
-        lock = FileLock(self.path / ".lock", timeout=0)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"{self.path}: another run is writing to this folder") from None
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot be written ({error.strerror})") from error
-        try:
-            remove_partial_files(self.path)
-            yield
-        finally:
-            lock.release()
+    def held(self) -> AbstractContextManager[None]:
+        return holding(self.path) if comm.is_main_process() else nullcontext()

@@ -22,7 +22,7 @@ from sparsedoc.engine.machine import tune_process
 from sparsedoc.engine.refinement import trace_refinement
 from sparsedoc.engine.reporting import Reporting, logging_to
 from sparsedoc.engine.run_folder import RunFolder
-from sparsedoc.engine.settings import fit_to_ranks, job_config, model_for
+from sparsedoc.engine.settings import fit_to_ranks, job_config
 from sparsedoc.engine.trainer import Trainer
 from sparsedoc.engine.validation import Validation
 from sparsedoc.errors import InputError, some_of
@@ -32,6 +32,7 @@ from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.files import write_text
 from sparsedoc.inference.detections import DEFAULT_THRESHOLD
 from sparsedoc.messages import show_messages
+from sparsedoc.modeling.building import model_for
 
 logger = logging.getLogger(__name__)
 

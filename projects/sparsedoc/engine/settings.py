@@ -6,18 +6,13 @@ from typing import Any
 
 from detectron2.config import CfgNode
 from detectron2.engine import DefaultTrainer
-from detectron2.modeling import BACKBONE_REGISTRY, META_ARCH_REGISTRY, build_model
 from detectron2.utils import comm
-from torch import nn
 
-import sparsedoc.modeling  # noqa: F401 (fills the registries)
 from sparsedoc.config.checks import check_config
-from sparsedoc.config.defaults import set_class_count
-from sparsedoc.config.loading import flatten, load_config, merge_overrides, merge_settings
+from sparsedoc.config.loading import load_config, merge_overrides, merge_stored_settings
 from sparsedoc.engine.job import Job
-from sparsedoc.engine.machine import choose_device
 from sparsedoc.engine.run_folder import RunFolder
-from sparsedoc.errors import InputError, first_line
+from sparsedoc.errors import InputError
 
 
 def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> CfgNode:
@@ -27,11 +22,7 @@ def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> Cfg
     if file is None and not job.eval_only:
         raise InputError("training needs --config-file, such as configs/custom/srcnn_tiny.yaml")
     cfg = load_config(file)
-    # Detectron2's release and its main branch each have keys that the other lacks.
-    known = dict(flatten(cfg))
-    merge_settings(
-        cfg, {key: value for key, value in (model_settings or {}).items() if key in known}, "the model file"
-    )
+    merge_stored_settings(cfg, model_settings or {})
     if job.train or (job.eval_only and (job.val or job.test)):
         # The config's own validation and test sets go with its own data.
         cfg.DATASETS.VAL = cfg.DATASETS.TEST = ()
@@ -67,31 +58,3 @@ def fit_to_ranks(cfg: CfgNode, saved_seed: int | None) -> CfgNode:
     elif cfg.SEED < 0:
         cfg.SEED = comm.all_gather(secrets.randbelow(2**31))[0]
     return cfg
-
-
-def model_for(cfg: CfgNode, num_classes: int) -> nn.Module:
-    """Builds the config's model on the device that suits this process."""
-    set_class_count(cfg, num_classes)
-    named = (
-        ("MODEL.META_ARCHITECTURE", cfg.MODEL.META_ARCHITECTURE, META_ARCH_REGISTRY),
-        ("MODEL.BACKBONE.NAME", cfg.MODEL.BACKBONE.NAME, BACKBONE_REGISTRY),
-    )
-    for key, name, registry in named:
-        if name not in registry:
-            raise InputError(f"{key} must be one of {', '.join(sorted(dict(iter(registry))))}, not {name!r}")
-    placed = cfg.clone()
-    placed.MODEL.DEVICE = str(choose_device(cfg.MODEL.DEVICE))
-    if placed.MODEL.DEVICE == "cpu":  # PyTorch synchronises batch norms only between GPUs.
-        for section in (
-            placed.MODEL.RESNETS,
-            placed.MODEL.FPN,
-            placed.MODEL.ROI_BOX_HEAD,
-            placed.MODEL.YOLOF,
-        ):
-            section.NORM = "BN" if section.NORM == "SyncBN" else section.NORM
-    try:
-        return build_model(placed)
-    except (AssertionError, KeyError, ValueError) as error:  # How Detectron2 refuses a config.
-        raise InputError(
-            f"the MODEL settings do not describe a model that can be built ({first_line(error)})"
-        ) from error

@@ -1,1 +1,1 @@
-"""From a model's raw scores to detections. Needs neither PyTorch nor Detectron2."""
+"""Running a model on pages. Only `pytorch` needs PyTorch and Detectron2."""

@@ -15,6 +15,12 @@ from sparsedoc.modeling.pyramid import Pyramid
 _PIXELS_PER_STRIDE = 14  # The FPN paper's rule: a box of 224 pixels reads the level of stride 16.
 
 
+def pyramid_levels(boxes: Tensor, strides: Tensor) -> Tensor:
+    """The index of the level that each xyxy box reads."""
+    side = ((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])).sqrt()
+    return (side[:, None] >= _PIXELS_PER_STRIDE * strides[1:]).sum(1)
+
+
 class _Gather(torch.autograd.Function):
     """out[i] = the sum of weights[j] * table[cells[j]] for j from starts[i] up to starts[i + 1]."""
 
@@ -60,8 +66,7 @@ class GatherPooler(nn.Module):
             (boxes, resolution², channels)
         """
         boxes = boxes.detach()
-        side = (boxes[:, 2:] - boxes[:, :2]).prod(1).sqrt()
-        levels = (side[:, None] >= _PIXELS_PER_STRIDE * pyramid.layout[1:, 0]).sum(1)
+        levels = pyramid_levels(boxes, pyramid.layout[:, 0])
         stride, height, width, start = pyramid.layout[levels].unbind(1)
         boxes = boxes / stride[:, None] - 0.5
         if not self.sampling_ratio:

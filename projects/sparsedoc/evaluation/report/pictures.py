@@ -29,7 +29,9 @@ def thumbnail(dataset: Dataset, page: int) -> dict[str, Any]:
     path, size = Path(dataset.pages.files[page]), Size(*dataset.pages.sizes[page].tolist())
     picture = {"name": path.name, "width": max(size.width, 1), "height": max(size.height, 1), "image": ""}
     try:
-        pixels = resize(read_image(path, size), fitted_size(size, _SIDE, _SIDE)) if size.width else None
+        pixels = (
+            resize(read_image(path, size).pixels, fitted_size(size, _SIDE, _SIDE)) if size.width else None
+        )
     except InputError:
         pixels = None
     if pixels is not None:

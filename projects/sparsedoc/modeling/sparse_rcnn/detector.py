@@ -94,17 +94,15 @@ class SparseRCNN(PageDetector):
         }
 
     def forward(self, pages: Sequence[Page]) -> Losses | list[dict[str, Instances]]:
-        images, trunk = self.preprocess_image(pages), trunk_of(self.backbone)
+        images = self.preprocess_image(pages)
         extents = torch.tensor([size[::-1] * 2 for size in images.image_sizes], dtype=torch.float32)
         extents = extents.to(self.device, non_blocking=True)
-        proposals = Proposals(
-            box_convert(self.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
-            self.init_proposal_features.weight.expand(len(pages), -1, -1),
-        )
         if not self.training:
-            logits, boxes = self._predict(trunk(images.tensor), proposals, images.tensor)
-            return [self._detections(*parts) for parts in zip(pages, logits[-1], boxes[-1], strict=True)]
+            return [
+                page_output(*parts) for parts in zip(pages, *self.detect(images.tensor, extents), strict=True)
+            ]
 
+        proposals = self._proposals(extents)
         targets, denoising_slots = Targets.of(pages, extents, self.num_classes), None
         # A trainer that splits a batch into passes has counted the whole batch's objects.
         objects = pages[0].get("objects_per_pass") or objects_per_pass(pages)
@@ -118,7 +116,31 @@ class SparseRCNN(PageDetector):
                 self._predict(stages, proposals, images.tensor), targets, objects, denoising_slots
             )
 
-        return supervised_losses(trunk, images.tensor, losses_of)
+        return supervised_losses(trunk_of(self.backbone), images.tensor, losses_of)
+
+    def detect(self, images: Tensor, extents: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """As many of the best (box, class) pairs as there are proposals; no threshold, no NMS.
+
+        Args:
+            images: normalised and padded.
+            extents: (pages, 4) width, height, width, height before padding.
+
+        Returns:
+            Boxes, scores and classes, each (pages, proposals, ...).
+        """
+        predictions = self._predict(trunk_of(self.backbone)(images), self._proposals(extents), images)
+        logits, boxes = predictions.logits[-1], predictions.boxes[-1]
+        if not self.criterion.weighting.use_focal:
+            return boxes, *logits.softmax(2)[..., :-1].max(2)
+        scores, pairs = logits.sigmoid().flatten(1).topk(boxes.shape[1])
+        rows = (pairs // self.num_classes)[..., None].expand(-1, -1, 4)
+        return boxes.gather(1, rows), scores, pairs % self.num_classes
+
+    def _proposals(self, extents: Tensor) -> Proposals:
+        return Proposals(
+            box_convert(self.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
+            self.init_proposal_features.weight.expand(extents.shape[0], -1, -1),
+        )
 
     def _predict(self, stages: dict[str, Tensor], proposals: Proposals, images: Tensor) -> Predictions:
         # Deferring pays unless over half of the boxes are small. A GPU would lose more by waiting
@@ -129,10 +151,3 @@ class SparseRCNN(PageDetector):
         )
         defer = self.may_defer and images.is_cpu and boxes * _CELLS_PER_DEFERRED_BOX / 2 < cells
         return self.head(fpn_pyramid(self.backbone, stages, self.in_features, defer), proposals)
-
-    def _detections(self, page: Page, logits: Tensor, boxes: Tensor) -> dict[str, Instances]:
-        """As many of the best (box, class) pairs as there are proposals; no threshold, no NMS."""
-        if not self.criterion.weighting.use_focal:
-            return page_output(page, boxes, *logits.softmax(1)[:, :-1].max(1))
-        scores, pairs = logits.sigmoid().flatten().topk(len(boxes))
-        return page_output(page, boxes[pairs // self.num_classes], scores, pairs % self.num_classes)

@@ -1,0 +1,34 @@
+"""`sparsedoc export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sparsedoc.errors import InputError
+from sparsedoc.extras import require_detectron2
+
+
+def export(
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A Sparse R-CNN's model.safetensors, or its folder.")
+    ],
+    out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
+    int8: Annotated[bool, Option("--int8", help="Quantise. Needs --calibrate.")] = False,
+    calibrate: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Typical pages: documents, a folder or a dataset.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing file.")] = False,
+) -> None:
+    """Write a model as one ONNX file, which runs without PyTorch or Detectron2."""
+    if int8 != bool(calibrate):
+        raise InputError("--int8 and --calibrate PATH go together")
+    if out.suffix.lower() != ".onnx":
+        raise InputError(f"{out}: the name must end in .onnx")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out}: already exists; pass --overwrite to replace it")
+    require_detectron2("exporting", "onnx", "onnxscript")
+    from sparsedoc.export.exporting import export_model
+    from sparsedoc.inference.loading import model_file
+
+    export_model(model_file(model), out, calibrate or ())

@@ -1,0 +1,92 @@
+"""`sparsedoc predict`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from sparsedoc.cli.options import Device, Precision, Runtime, Threads
+from sparsedoc.errors import InputError
+from sparsedoc.extras import require_detectron2
+
+
+def predict(
+    inputs: Annotated[list[str], Argument(metavar="INPUT...", help="PDFs, images and folders of them.")],
+    model: Annotated[
+        Path, Option(metavar="FILE", help="An exported .onnx, a model.safetensors or its folder.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="Gets detections.jsonl.")] = Path("out/predictions"),
+    pages: Annotated[str | None, Option(metavar="1-3,7,10-", help="Of each document.")] = None,
+    password: Annotated[
+        str | None, Option(metavar="TEXT", envvar="SPARSEDOC_PASSWORD", help="For the PDFs that are locked.")
+    ] = None,
+    classes: Annotated[list[str] | None, Option(metavar="A,B", help="Report only these classes.")] = None,
+    threshold: Annotated[
+        list[str] | None, Option(metavar="[CLASS=]SCORE", help="In place of the model's own thresholds.")
+    ] = None,
+    overlays: Annotated[bool, Option("--overlays", help="Draw each page with its boxes.")] = False,
+    crops: Annotated[bool, Option("--crops", help="Save an image of each object.")] = False,
+    margin: Annotated[
+        float, Option(min=0, metavar="N", help="Around crops: points in PDFs, else pixels.")
+    ] = 0,
+    dpi: Annotated[
+        float, Option(min=10, max=2400, metavar="N", help="For crops and images from PDFs.")
+    ] = 200,
+    coco: Annotated[bool, Option("--coco", help="Write a dataset to correct and train on.")] = False,
+    page_xml: Annotated[bool, Option("--page-xml", help="Write PAGE XML for each page.")] = False,
+    device: Device = "auto",
+    runtime: Runtime = "auto",
+    precision: Precision = "auto",
+    threads: Threads = 0,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier predictions in --out.")] = False,
+) -> None:
+    """Find the objects in documents. Run it again to go on after a stop or a failure."""
+    from sparsedoc.documents.finding import PageRanges
+    from sparsedoc.inference.loading import Machine, is_exported, model_file
+    from sparsedoc.prediction import job
+    from sparsedoc.prediction.writers import Outputs
+
+    if not math.isfinite(margin + dpi):
+        raise InputError("--margin and --dpi take numbers")
+    wanted = job.PredictionJob(
+        inputs,
+        model_file(model),
+        out,
+        PageRanges.parse(pages),
+        password,
+        _listed(classes) if classes else None,
+        dict(map(_threshold, _listed(threshold or []))),
+        Outputs(overlays, crops, coco, page_xml, margin, dpi),
+        Machine(device, runtime, precision, threads),
+        ray,
+        overwrite,
+    )
+    if not is_exported(wanted.model):
+        require_detectron2(f"{wanted.model}: a model that has not been exported")
+        from sparsedoc.engine.machine import tune_process
+
+        tune_process()
+    try:
+        failures = job.predict(wanted).failures
+    except KeyboardInterrupt:
+        print("Stopped. The same command, without --overwrite, goes on from here.", file=sys.stderr)
+        raise Exit(130) from None
+    if failures:
+        raise InputError(f"{failures:,} files or pages could not be read. The same command tries them again")
+
+
+def _listed(values: list[str]) -> list[str]:
+    return [part for value in values for part in value.split(",")]
+
+
+def _threshold(text: str) -> tuple[str | None, float]:
+    name, _, score = text.rpartition("=")
+    try:
+        return name or None, float(score)
+    except ValueError:
+        raise InputError(f"--threshold takes a score such as 0.7 or table=0.7, not {text!r}") from None

@@ -1,0 +1,1 @@
+"""A trained Sparse R-CNN as one ONNX file."""

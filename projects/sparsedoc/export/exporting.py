@@ -1,0 +1,100 @@
+"""Exporting from start to end. Nothing is written unless it agrees with PyTorch."""
+
+import logging
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+
+from dataset_registry import ReadOptions, read_dataset
+from dataset_registry.builtin import BUILTIN
+from sparsedoc.data.drawn_pages import write_drawn_pages
+from sparsedoc.documents.finding import find_files, open_document
+from sparsedoc.documents.resizing import fitted
+from sparsedoc.errors import InputError, first_line
+from sparsedoc.export.agreement import EXACT, QUANTISED, agreeing_share
+from sparsedoc.export.graph import trace
+from sparsedoc.export.quantising import quantise
+from sparsedoc.files import atomic_file
+from sparsedoc.inference.detector import Detector, PageOf
+from sparsedoc.inference.exported import card_as_metadata
+from sparsedoc.inference.loading import Machine, is_exported, load_runtime
+from sparsedoc.inference.pytorch import PyTorchRuntime
+from sparsedoc.modeling import SparseRCNN
+
+logger = logging.getLogger(__name__)
+CALIBRATION_PAGES = 32
+_MAX_PARAMETERS = 500_000_000  # One ONNX file holds 2 GiB.
+
+
+def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> None:
+    """With paths of pages for `calibration`, the model is quantised."""
+    reference = _exportable(source)
+    with tempfile.TemporaryDirectory() as folder:
+        pages = _sample(reference, calibration or [str(write_drawn_pages(Path(folder), 2, seed=0))])
+        logger.info("Tracing %s", source)
+        try:
+            model = trace(reference.model, reference.image_format)
+        except torch.onnx.OnnxExporterError as error:
+            raise InputError(
+                f"{source}: its backbone cannot be exported ({first_line(error.__cause__ or error)})"
+            ) from error
+        if calibration:
+            logger.info("Calibrating on %d pages", len(pages))
+            model = quantise(model, pages)
+        onnx.helper.set_model_props(model, card_as_metadata(reference.card))
+        content, candidate = model.SerializeToString(), Path(folder, out.name)
+        candidate.write_bytes(content)
+        exported = load_runtime(candidate, Machine(device="cpu", precision="float32"))
+    # Other sizes and batches than were traced.
+    batches = [page[None] for page in pages[::2]] + [
+        np.stack([pages[-1], pages[-1][::-1]])[:, : len(pages[-1]) * 2 // 3 + 1]
+    ]
+    tolerance = QUANTISED if calibration else EXACT
+    share = agreeing_share(reference, exported, map(np.ascontiguousarray, batches), tolerance)
+    if share < tolerance.least_share:
+        advice = "; export without --int8, or calibrate on more typical pages" if calibration else ""
+        raise InputError(
+            f"{out}: not written, because only {share:.0%} of its detections agree with PyTorch's{advice}"
+        )
+    with atomic_file(out) as file:
+        file.write(content)
+    logger.info(
+        "%s: %.0f MB; %.0f%% of its detections agree with PyTorch's", out, len(content) / 1e6, 100 * share
+    )
+
+
+def _exportable(source: Path) -> PyTorchRuntime:
+    if is_exported(source):
+        raise InputError(f"{source}: is already exported; give the model.safetensors that it came from")
+    runtime = PyTorchRuntime.load(source, "cpu", "float32")
+    if not isinstance(runtime.model, SparseRCNN):
+        raise InputError(
+            f"{source}: only Sparse R-CNN can be exported. sparsedoc predict runs this file as it is"
+        )
+    if sum(parameter.numel() for parameter in runtime.model.parameters()) > _MAX_PARAMETERS:
+        raise InputError(f"{source}: is over the limit of {_MAX_PARAMETERS:,} parameters for one ONNX file")
+    return runtime
+
+
+def _sample(runtime: PyTorchRuntime, paths: Sequence[str]) -> list[np.ndarray]:
+    """Pages from all over the documents, at the model's size."""
+    files = [file for path in paths for file in _page_files(path)]
+    documents = [open_document(file, None) for file in _spread(files)]
+    pages = [PageOf(one, number) for one in documents for number in range(1, one.page_count() + 1)]
+    read, card = Detector(runtime).read, runtime.card
+    return [fitted(read(page), card.short_side, card.long_limit) for page in _spread(pages)]
+
+
+def _page_files(path: str) -> Sequence[str]:
+    if path in BUILTIN or path.lower().endswith((".json", ".csv", ".yaml", ".yml")):
+        return list(read_dataset(path, ReadOptions(), "train").pages.files)
+    return find_files(path)
+
+
+def _spread(items: list) -> list:
+    count = min(len(items), CALIBRATION_PAGES)
+    return [items[index * len(items) // count] for index in range(count)]

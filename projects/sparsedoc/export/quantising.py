@@ -1,0 +1,59 @@
+"""Eight-bit weights and activations, as standard quantise and dequantise operators."""
+
+import logging
+import math
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+
+from sparsedoc.inference.exported import import_onnxruntime
+
+_LEAST_WEIGHTS = 2**18  # Smaller matrix products gain nothing, and the last ones place the boxes.
+
+
+def quantise(model: onnx.ModelProto, pages: Sequence[np.ndarray]) -> onnx.ModelProto:
+    """`pages` are at the model's size, and set the range of each activation."""
+    import_onnxruntime()
+    from onnxruntime.quantization import QuantType, quantize_static
+
+    feeds = ({"pages": page[None]} for page in pages)
+    stem = next(node for node in model.graph.node if node.op_type == "Conv")
+    options = {
+        "OpTypesToExcludeOutputQuantization": ["Conv", "Gemm", "MatMul", "Add"],
+        "QuantizeBias": False,
+        # White paper times a full-range kernel overflows the 16-bit sums of processors without VNNI.
+        "TensorQuantOverrides": {stem.input[1]: [{"axis": 0, "reduce_range": True}]},
+    }
+    logging.disable(logging.WARNING)  # Advice to preprocess, which the exporter has done.
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            quantize_static(
+                model,
+                Path(folder, "int8.onnx"),
+                SimpleNamespace(get_next=lambda: next(feeds, None)),
+                per_channel=True,
+                activation_type=QuantType.QUInt8,
+                nodes_to_quantize=_heavy_nodes(model.graph),
+                extra_options=options,
+            )
+            return onnx.load(Path(folder, "int8.onnx"))
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _heavy_nodes(graph: onnx.GraphProto) -> list[str]:
+    """Convolutions, the sums and pooling between them, and large matrix products."""
+    sizes = {tensor.name: math.prod(tensor.dims) for tensor in graph.initializer}
+    convolved, chosen = set(), []
+    for node in graph.node:
+        follows_convolution = any(name in convolved for name in node.input)
+        if node.op_type == "Conv" or (node.op_type in ("Add", "Relu", "MaxPool") and follows_convolution):
+            convolved.add(node.output[0])
+            chosen.append(node.name)
+        elif node.op_type in ("Gemm", "MatMul") and sizes.get(node.input[1], 0) >= _LEAST_WEIGHTS:
+            chosen.append(node.name)
+    return chosen

@@ -1,0 +1,88 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from sparsedoc import Detector, InputError
+from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings, save_model
+from sparsedoc.config import load_config
+from sparsedoc.export import exporting
+from sparsedoc.export.exporting import export_model
+from sparsedoc.modeling.building import model_for
+from tests.helpers import ROOT, as_overrides
+from tests.modeling.test_architectures import DUAL, NARROWER, TIMM
+
+SHALLOW = {"MODEL.SparseRCNN.NUM_HEADS": 1}
+BACKBONES = {
+    "resnet": ("srcnn_r50", {}),
+    "swin": ("srcnn_swin_t", SHALLOW | {"MODEL.SparseRCNN.USE_FOCAL": False}),
+    "dual deformable resnext": (
+        "srcnn_r50",
+        SHALLOW
+        | DUAL
+        | {"MODEL.RESNETS.DEFORM_ON_PER_STAGE": [False, False, False, True], "INPUT.FORMAT": "BGR"},
+    ),
+    "timm": ("srcnn_r50", SHALLOW | TIMM),
+}
+
+
+def random_model(path, config, settings):
+    sizes = {
+        "INPUT.MIN_SIZE_TEST": 330,
+        "MODEL.PIXEL_STD": [200, 300, 400],
+        "MODEL.SparseRCNN.SPREAD_PROPOSALS": True,
+    }
+    cfg = load_config(f"configs/iiit_ar_13k/{config}.yaml", as_overrides(NARROWER | sizes | settings))
+    torch.manual_seed(0)
+    tensors = model_for(cfg, 2).state_dict()
+    for name, tensor in tensors.items():
+        if "bboxes_delta" in name or "conv3.weight" in name:
+            tensor *= 0.1
+        elif "offset" in name or ("connections" in name and tensor.dim() == 1 and name.endswith("weight")):
+            tensor.normal_(std=0.1)  # They start at zero, and would go untested.
+    save_model(path, tensors, ModelInfo(portable_settings(cfg), ["table", "表"], [0.0, 0.001], 0, 0.0))
+    return path
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_an_export_gives_the_same_detections_at_any_size_and_batch(backbone, tmp_path):
+    source, out = random_model(tmp_path / "model.safetensors", *BACKBONES[backbone]), tmp_path / "model.onnx"
+    export_model(source, out)
+    assert {node.domain for node in onnx.load(out).graph.node} == {""}
+    assert str(ROOT).encode() not in out.read_bytes()
+    reference = Detector.load(source, device="cpu", precision="float32").runtime
+    for name in ("openvino", "onnxruntime"):
+        exported = Detector.load(out, runtime=name, precision="float32").runtime
+        assert exported.card == reference.card
+        for shape in ((1, 31, 97), (3, 225, 64), (1, 700, 513)):
+            pages = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+            for expected, found in zip(reference.run(pages), exported.run(pages), strict=True):
+                found = found.take((found.boxes[:, 2:] > found.boxes[:, :2]).all(1))
+                assert found.scores == pytest.approx(expected.scores, abs=1e-4)
+                assert found.boxes == pytest.approx(expected.boxes, abs=0.05)
+                assert found.labels.tolist() == expected.labels.tolist()
+
+
+def test_int8_is_close_and_a_file_that_disagrees_is_refused(pages, tmp_path, monkeypatch):
+    source = random_model(tmp_path / "model.safetensors", "srcnn_r50", SHALLOW)
+    reference = exporting._exportable(source)
+    traced = exporting.trace(reference.model, "RGB").SerializeToString()
+    monkeypatch.setattr(exporting, "trace", lambda *_: onnx.load_from_string(traced))
+    export_model(source, tmp_path / "int8.onnx", [str(pages)])
+    graph = onnx.load(tmp_path / "int8.onnx").graph
+    kernels = [tensor.data_type for tensor in graph.initializer if len(tensor.dims) == 4]
+    assert kernels.count(onnx.TensorProto.INT8) == sum(node.op_type == "Conv" for node in graph.node)
+
+    reference.model.init_proposal_boxes.weight[:, 2:] *= 0.5
+    monkeypatch.setattr(exporting, "_exportable", lambda _: reference)
+    for calibration in ([], [str(pages.parent)]):
+        with pytest.raises(InputError, match="not written, because only"):
+            export_model(source, tmp_path / "wrong.onnx", calibration)
+    assert not (tmp_path / "wrong.onnx").exists()
+
+
+def test_other_architectures_predict_but_are_not_exported(pages, tmp_path):
+    source = random_model(tmp_path / "model.safetensors", "mask_rcnn_r50", {})
+    assert next(Detector.load(source).predict(pages.parent)).objects
+    with pytest.raises(InputError, match="only Sparse R-CNN"):
+        export_model(source, tmp_path / "model.onnx")
