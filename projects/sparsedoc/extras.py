@@ -4,6 +4,18 @@ from importlib.util import find_spec
 
 from sparsedoc.errors import InputError
 
+_EXTRAS = {
+    "ray": ("ray", "pyarrow"),
+    "generate": (
+        "typst",
+        "skimage",
+        "matplotlib_fontja",
+        "font_hanken_grotesk",
+        "font_source_sans_pro",
+        "font_source_serif_pro",
+    ),
+}
+
 
 def require_detectron2(who: str = "this command", *also: str) -> None:
     if missing := [
@@ -16,6 +28,8 @@ def require_detectron2(who: str = "this command", *also: str) -> None:
         )
 
 
-def require_ray() -> None:
-    if not (find_spec("ray") and find_spec("pyarrow")):
-        raise InputError("--ray needs Ray Data. In the project's checkout, pip install '.[ray]'")
+def require_extra(name: str, who: str) -> None:
+    if missing := [module for module in _EXTRAS[name] if not find_spec(module)]:
+        raise InputError(
+            f"{who} needs {', '.join(missing)}. In the project's checkout, pip install '.[{name}]'"
+        )

@@ -1,5 +1,6 @@
 """`sparsedoc data ...`"""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,11 +9,12 @@ from typer import Argument, Exit, Option
 from sparsedoc.cli.options import Classes, Images, Rename
 from sparsedoc.cli.running import new_app
 from sparsedoc.errors import InputError
+from sparsedoc.extras import require_extra
 
 if TYPE_CHECKING:
     from dataset_registry import Dataset
 
-app = new_app(help="Check, convert and split datasets.", no_args_is_help=True)
+app = new_app(help="Check, convert, split and generate datasets.", no_args_is_help=True)
 _PATH_HELP = "An annotation file, a folder, or a built-in dataset's name."
 Source = Annotated[str, Argument(metavar="PATH", help=_PATH_HELP)]
 Split = Annotated[str, Option(metavar="NAME", help="train, val or test, where PATH holds several.")]
@@ -107,6 +109,24 @@ def split(
         )
     for part, file in zip(parts, files, strict=True):
         _write(part, file)
+
+
+@app.command()
+def generate(
+    out: Annotated[Path, Option(metavar="DIR", help="Gets images/ and annotations.json.")],
+    pages: Annotated[int, Option(min=1, max=1_000_000, metavar="N")] = 1000,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Another seed gives other pages.")] = 0,
+    processes: Annotated[int, Option(min=0, metavar="N", help="0 for one on each core.")] = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Typeset invented pages, with exact boxes for tables, figures, formulas, logos and signatures."""
+    require_extra("generate", "generating pages")
+    from sparsedoc.data.generated import writing
+
+    _refuse_to_replace([out / "annotations.json"], overwrite)
+    # A process takes a second to start, so a few pages are quicker without.
+    processes = min(processes or os.cpu_count() or 1, 1 + pages // 100)
+    print(f"{writing.generate(out, pages, seed, processes=processes)}: {pages:,} generated pages")
 
 
 def _open(

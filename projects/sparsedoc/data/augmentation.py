@@ -38,6 +38,15 @@ class Sample:
         """Maps (..., 2) points of the annotation to the pixels."""
         return points @ self.matrix[:2, :2].T + self.matrix[:2, 2]
 
+    def corners(self, boxes: np.ndarray) -> np.ndarray:
+        """Maps the annotation's xyxy boxes to (boxes, 4, 2) points on the pixels."""
+        return self.points(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
+
+    def boxes(self, boxes: np.ndarray) -> np.ndarray:
+        """The upright boxes around `corners`, as far as they are on the page."""
+        corners = self.corners(boxes)
+        return np.hstack([corners.min(1), corners.max(1)]).clip(0, self.size * 2)
+
 
 def flip(sample: Sample, direction: str) -> Sample:
     width, height = sample.size

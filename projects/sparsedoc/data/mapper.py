@@ -55,7 +55,7 @@ class PageMapper:
         common = {"is_train": is_train, "image_format": options.FORMAT}
         if not is_train:
             return common | {"short_sides": [options.MIN_SIZE_TEST], "long_limit": options.MAX_SIZE_TEST}
-        sides = options.MIN_SIZE_TRAIN
+        sides, effects = options.MIN_SIZE_TRAIN, {name.lower(): value for name, value in options.SCAN.items()}
         return common | {
             "short_sides": range(min(sides), max(sides) + 1)
             if options.MIN_SIZE_TRAIN_SAMPLING == "range"
@@ -64,7 +64,7 @@ class PageMapper:
             "flip_direction": options.RANDOM_FLIP,
             "crop_sides": options.CROP.SIZE if options.CROP.ENABLED else None,
             "farthest_shift": options.RANDOM_SHIFT,
-            "scanner": Scanner.from_config(cfg),
+            "scanner": Scanner(**effects) if effects.pop("enabled") else None,
             "with_masks": cfg.MODEL.MASK_ON,
         }
 
@@ -105,18 +105,17 @@ def _instances(annotations: Sequence[Record], sample: Sample, with_masks: bool) 
     boxes = np.array([annotation["bbox"] for annotation in annotations], np.float64).reshape(-1, 4)
     sized = np.array([annotation["bbox_mode"] == BoxMode.XYWH_ABS for annotation in annotations], bool)
     boxes[sized, 2:] += boxes[sized, :2]
-    corners = sample.points(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
-    low, high = corners.min(1).clip(0, sample.size), corners.max(1).clip(0, sample.size)
-    visible = (high - low > 1e-2).all(1)
+    moved = sample.boxes(boxes)
+    visible = (moved[:, 2:] - moved[:, :2] > 1e-2).all(1)
     classes = np.array([annotation["category_id"] for annotation in annotations], np.int64)
     instances = Instances(
         sample.pixels.shape[:2],
-        gt_boxes=Boxes(torch.from_numpy(np.hstack([low, high])[visible].astype(np.float32))),
+        gt_boxes=Boxes(torch.from_numpy(moved[visible].astype(np.float32))),
         gt_classes=torch.from_numpy(classes[visible]),
     )
     if with_masks:
         shapes = [
-            _polygons(annotations[index], sample) or [corners[index].ravel()]
+            _polygons(annotations[index], sample) or [sample.corners(boxes[[index]]).ravel()]
             for index in np.flatnonzero(visible)
         ]
         instances.gt_masks = PolygonMasks(shapes)

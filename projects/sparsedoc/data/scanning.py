@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from detectron2.config import CfgNode
 
 from sparsedoc.data.augmentation import Sample
 
@@ -20,11 +19,6 @@ class Scanner:
     noise: float
     jpeg: float
     binarise: float
-
-    @classmethod
-    def from_config(cls, cfg: CfgNode) -> "Scanner | None":
-        options = {name.lower(): value for name, value in cfg.INPUT.SCAN.items()}
-        return cls(**options) if options.pop("enabled") else None
 
     def before_resizing(self, sample: Sample, random: np.random.Generator) -> Sample:
         """Binarising happens at the scanner's resolution; at the model's it would erase small print."""

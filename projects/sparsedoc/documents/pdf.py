@@ -29,12 +29,12 @@ class PdfFile(Document):
     def read(self, number: int, scale: Scale) -> Picture:
         with self._page(number) as page:
             width, height = (round(side, 3) for side in page.get_size())
-            pixels = _render(page, (0, 0, width, height), scale)
+            pixels = render(page, (0, 0, width, height), scale)
         return Picture(pixels, *(int(side) if side.is_integer() else side for side in (width, height)))
 
     def crops(self, number: int, boxes: Sequence[Box], scale: Scale) -> Iterator[np.ndarray]:
         with self._page(number) as page:
-            return iter([_render(page, box, scale) for box in boxes])
+            return iter([render(page, box, scale) for box in boxes])
 
     @contextmanager
     def _page(self, number: int) -> Iterator[pdfium.PdfPage]:
@@ -72,7 +72,7 @@ class PdfFile(Document):
             return b"%%EOF" in file.read()
 
 
-def _render(page: pdfium.PdfPage, box: Box, scale: Scale) -> np.ndarray:
+def render(page: pdfium.PdfPage, box: Box, scale: Scale) -> np.ndarray:
     width, height = page.get_size()
     area = max((box[2] - box[0]) * (box[3] - box[1]), 1)
     factor = min(scale(width, height), math.sqrt(MAX_RENDERED_PIXELS / area))

@@ -37,16 +37,12 @@ def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> No
         pages = _sample(reference, calibration or [str(write_drawn_pages(Path(folder), 2, seed=0))])
         logger.info("Tracing %s", source)
         try:
-            model = trace(reference.model, reference.image_format)
+            content = onnx_file(reference, pages if calibration else ())
         except torch.onnx.OnnxExporterError as error:
             raise InputError(
                 f"{source}: its backbone cannot be exported ({first_line(error.__cause__ or error)})"
             ) from error
-        if calibration:
-            logger.info("Calibrating on %d pages", len(pages))
-            model = quantise(model, pages)
-        onnx.helper.set_model_props(model, card_as_metadata(reference.card))
-        content, candidate = model.SerializeToString(), Path(folder, out.name)
+        candidate = Path(folder, out.name)
         candidate.write_bytes(content)
         exported = load_runtime(candidate, Machine(device="cpu", precision="float32"))
     # Other sizes and batches than were traced.
@@ -65,6 +61,15 @@ def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> No
     logger.info(
         "%s: %.0f MB; %.0f%% of its detections agree with PyTorch's", out, len(content) / 1e6, 100 * share
     )
+
+
+def onnx_file(runtime: PyTorchRuntime, calibration: Sequence[np.ndarray]) -> bytes:
+    model = trace(runtime.model, runtime.image_format)
+    if calibration:
+        logger.info("Calibrating on %d pages", len(calibration))
+        model = quantise(model, calibration)
+    onnx.helper.set_model_props(model, card_as_metadata(runtime.card))
+    return model.SerializeToString()
 
 
 def _exportable(source: Path) -> PyTorchRuntime:

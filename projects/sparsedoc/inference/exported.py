@@ -19,6 +19,7 @@ from sparsedoc.inference.runtime import ModelCard, Runtime
 
 FORMAT_VERSION = 1
 _CARD_KEY = "sparsedoc"
+_CORES_PER_PAGE = 4  # Any more take on further pages side by side.
 _OPENVINO_TYPES = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
 
 
@@ -67,7 +68,7 @@ class OpenVinoRuntime(Runtime):
         core = _import_openvino().Core()
         settings = {
             "INFERENCE_NUM_THREADS": threads,
-            "PERFORMANCE_HINT": os.environ.get("HINT", "LATENCY"),
+            "NUM_STREAMS": max(1, (threads or os.cpu_count() or 1) // _CORES_PER_PAGE),
             "ENABLE_CPU_PINNING": False,
         }
         if precision != "auto":

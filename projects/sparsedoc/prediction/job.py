@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 
 from sparsedoc.documents.finding import PageRanges, find_files, open_document
 from sparsedoc.errors import InputError
-from sparsedoc.extras import require_ray
+from sparsedoc.extras import require_extra
 from sparsedoc.files import holding
 from sparsedoc.inference.detector import Detector, PageOf
 from sparsedoc.inference.loading import Machine, load_runtime
@@ -56,7 +56,7 @@ def predict(job: PredictionJob) -> Tally:
     """Reports each file or page that cannot be read, and goes on."""
     start, tally = time.monotonic(), Tally()
     if job.ray:
-        require_ray()
+        require_extra("ray", "--ray")
     files = _files(job)
     detector = Detector(load_runtime(job.model, job.machine))
     selection = Selection.of(detector.runtime.card, job.classes, job.threshold)
