@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peer
-from sparsedoc.data.drawn_pages import write_drawn_pages
+from benchmarks.drawn_pages import write_drawn_pages
 from sparsedoc.messages import text_table
 
 CONFIG = "configs/base/srcnn.yaml"

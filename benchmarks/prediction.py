@@ -12,9 +12,9 @@ from pathlib import Path
 
 from benchmarks import peer
 from benchmarks.cases import CLASSES, median_seconds
+from benchmarks.drawn_pages import write_drawn_pages
 from benchmarks.families import FAMILIES
 from sparsedoc import Detector
-from sparsedoc.data.drawn_pages import write_drawn_pages
 from sparsedoc.documents.images import read_image
 from sparsedoc.messages import text_table
 
@@ -61,7 +61,20 @@ def time_pages(model: str, runtime: str, pages: str) -> dict:
 def time_command(model: Path, runtime: str, page: Path) -> float:
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
-        arguments = ["predict", page, "--model", model, "--runtime", runtime, "--device", "cpu", "--out", out]
+        arguments = [
+            "predict",
+            page,
+            "--model",
+            model,
+            "--runtime",
+            runtime,
+            "--device",
+            "cpu",
+            "--out",
+            out,
+            "--pages",
+            "1",
+        ]
         subprocess.run([sys.executable, "-m", "sparsedoc", *arguments], check=True, capture_output=True)
         return time.perf_counter() - start
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import peer
+from benchmarks.drawn_pages import write_drawn_pages
 from benchmarks.families import FAMILIES, Family
-from sparsedoc.data.drawn_pages import write_drawn_pages
 from sparsedoc.messages import text_table
 
 HEIGHT, WIDTH = 1035, 800

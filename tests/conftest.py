@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from sparsedoc.data.drawn_pages import write_drawn_pages
+from benchmarks.drawn_pages import write_drawn_pages
 from tests.helpers import NARROW, ROOT
 from tests.ink import write_ink_model
 

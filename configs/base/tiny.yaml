@@ -4,6 +4,7 @@ MODEL:
   WEIGHTS: timm://resnet18.tv_in1k
   RESNETS:
     DEPTH: 18
+    NORM: BN  # Frozen norms would not bear this rate.
     RES2_OUT_CHANNELS: 64
     OUT_FEATURES: [res3, res4, res5]
   FPN:
@@ -19,8 +20,8 @@ INPUT:
   MAX_SIZE_TEST: 576
 SOLVER:
   OPTIMIZER: ADAMW
-  BASE_LR: 0.0003
-  BACKBONE_MULTIPLIER: 0.3
+  BASE_LR: 0.0006
+  BACKBONE_MULTIPLIER: 0.8
   REFERENCE_BATCH: 4
   IMS_PER_BATCH: 4
   PAGES_PER_PASS: 0

@@ -14,9 +14,10 @@ STORED = RunFolder(Path(__file__).with_name("format_1"))
 PAGE = STORED.path / "page" / "annotations.json"
 
 
-def test_a_stored_model_gives_its_stored_figures(tmp_path):
+@pytest.mark.parametrize("config", [None, "configs/custom/srcnn_tiny.yaml"])
+def test_a_stored_model_gives_its_stored_figures(tmp_path, config):
     settings = {"MODEL.WEIGHTS": STORED.model, "MODEL.PRECISION": "float32"}
-    again = results_of(train(None, None, tmp_path, settings, eval_only=True, test=[str(PAGE)]))["test"]
+    again = results_of(train(config, None, tmp_path, settings, eval_only=True, test=[str(PAGE)]))["test"]
     assert again["AP50"] == pytest.approx(results_of(STORED)["val"]["AP50"])
     assert again["F1"]["0.50"] > 90
 

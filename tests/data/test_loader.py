@@ -104,3 +104,11 @@ def test_masks_come_from_polygons_or_filled_boxes(tmp_path):
         load_config("configs/base/srcnn.yaml", ["MODEL.MASK_ON", "True", "INPUT.MIN_SIZE_TRAIN", "400"])
     )
     assert mapper(record)["instances"].gt_masks.area().tolist() == [10_000, 20_000]
+
+
+def test_a_repeated_dataset_comes_that_often_in_an_epoch(config, tmp_path):
+    datasets = [read_dataset(write_coco(tmp_path / name, {f"{name}.png": []})) for name in "ab"]
+    batch = next(
+        TrainingPages(load_config(config, ["DATASETS.REPEATS", "[1, 3]"]), datasets, ["table"]).batches(0)
+    )
+    assert sorted(page["file_name"][-5] for page in batch) == ["a", "b", "b", "b"]

@@ -1,16 +1,20 @@
+import logging
+import re
+
 import pytest
 from PIL import Image
 
 from sparsedoc.engine import demo
 from sparsedoc.errors import InputError
-from tests.helpers import NARROW, as_overrides
 
 
-def test_the_demo_trains_and_draws(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "_SETTINGS", as_overrides(NARROW))
-    demo.run_demo(tmp_path, minutes=0.01)
-    assert Image.open(tmp_path / "detections.png").width > 1000
-    assert (tmp_path / "report.html").exists()
+def test_the_demo_reports_before_and_after(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(demo, "_TRAINING_PAGES", 10)
+    monkeypatch.setattr(demo, "_TEST_PAGES", 6)
+    with caplog.at_level(logging.INFO):
+        demo.run_demo(tmp_path, minutes=0.01)
+    assert re.search(r"signature +unknown +\d+", caplog.text)
+    assert Image.open(tmp_path / "detections.png").height > 1000
 
 
 def test_the_demo_replaces_no_other_run(tmp_path):

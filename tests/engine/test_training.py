@@ -8,8 +8,8 @@ from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.data.datasets import register_coco_instances
 from safetensors.torch import load_file
 
+from benchmarks.drawn_pages import write_drawn_pages
 from sparsedoc.checkpoint.model_file import read_model_info
-from sparsedoc.data.drawn_pages import write_drawn_pages
 from sparsedoc.engine.checkpointing import read_checkpoint
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.errors import InputError

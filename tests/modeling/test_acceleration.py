@@ -47,3 +47,12 @@ def test_a_cpu_uses_bfloat16_only_with_the_instructions_for_it(monkeypatch, nati
 def test_float16_is_refused_on_a_cpu():
     with pytest.raises(InputError, match="needs a GPU"):
         choose_precision("float16", torch.device("cpu"))
+
+
+def test_a_learning_batch_norm_is_folded_for_inference(config):
+    plain = build_backbone(load_config(config, ["MODEL.RESNETS.NORM", "BN"]), ShapeSpec(channels=3))
+    images = torch.randn(2, 3, 96, 64)
+    plain(3 * images + 1)  # Moves the statistics.
+    folded = inference_copy(plain, torch.float32)
+    assert not any(isinstance(module, torch.nn.BatchNorm2d) for module in folded.modules())
+    torch.testing.assert_close(folded(images)["p3"], plain.eval()(images)["p3"], atol=1e-4, rtol=1e-4)

@@ -3,13 +3,17 @@ import math
 import pytest
 import torch
 from detectron2.structures import Boxes, Instances
-from torchvision.ops import generalized_box_iou
+from torchvision.ops import box_iou, generalized_box_iou
 
 from sparsedoc.config import load_config
 from sparsedoc.modeling.box_losses import generalized_iou
 from sparsedoc.modeling.building import model_for
 from sparsedoc.modeling.precision import choose_precision, computing_in
-from sparsedoc.modeling.sparse_rcnn.head import Proposals
+from sparsedoc.modeling.pyramid import Pyramid
+from sparsedoc.modeling.sparse_rcnn.head import Predictions, Proposals
+from sparsedoc.modeling.sparse_rcnn.image_proposals import ImageProposer, cell_losses
+from sparsedoc.modeling.sparse_rcnn.loss import proposal_losses
+from sparsedoc.modeling.sparse_rcnn.one_to_many import demote_duplicates, widened
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 from tests.helpers import as_overrides
 
@@ -51,7 +55,7 @@ def test_giou_equals_torchvisions():
 
 @pytest.mark.parametrize("classes", [1, 4, 8, 32, 64, 256])
 def test_any_class_count_trains_and_only_the_class_bias_gets_the_prior(config, classes):
-    model = build(config, classes)
+    model = build(config, classes, SHARED_STAGES=False, IMAGE_PROPOSALS=0)
     sum(model([page(3, classes)]).values()).backward()
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
     with_prior = {
@@ -65,7 +69,7 @@ def test_any_class_count_trains_and_only_the_class_bias_gets_the_prior(config, c
 )
 @pytest.mark.parametrize("focal", [True, False])
 def test_losses_are_finite_and_reach_every_parameter(config, objects, focal):
-    model = build(config, USE_FOCAL=focal)
+    model = build(config, USE_FOCAL=focal, IOU_SCORES=focal, ONE_TO_MANY=focal)
     losses = model([page(count) for count in objects])
     sum(losses.values()).backward()
     assert losses["loss_ce"] > 0
@@ -85,7 +89,9 @@ def test_mixed_precision_keeps_losses_and_boxes_in_float32(config, device):
 
 
 def test_inference_gives_the_top_pairs_in_the_pages_own_pixels(config):
-    instances = build(config, SPREAD_PROPOSALS=False).eval()([page(1, height=960, width=800)])[0]["instances"]
+    instances = build(config, SPREAD_PROPOSALS=False, IMAGE_PROPOSALS=0).eval()(
+        [page(1, height=960, width=800)]
+    )[0]["instances"]
     assert len(instances) == 10
     assert (instances.scores.diff() <= 0).all()
     # The untrained tiny model leaves its whole-page proposals where they are.
@@ -116,3 +122,53 @@ def test_a_class_that_a_page_does_not_label_is_not_background(config):
     gradient = model.head.head_series[-1].class_logits.bias.grad
     assert gradient[0] != 0
     assert gradient[1] == 0
+
+
+def test_shared_stages_compute_what_copies_of_one_stage_do(config):
+    shared = build(config, SHARED_STAGES=True, ZERO_INIT_DELTAS=False)
+    copies = build(config, SHARED_STAGES=False)
+    state = shared.state_dict()
+    copies.load_state_dict(state | {name.replace("series.0", "series.1"): one for name, one in state.items()})
+    torch.testing.assert_close(shared([page(3)]), copies([page(3)]))
+
+
+def test_an_iou_aware_score_is_best_at_a_power_of_the_overlap(config):
+    targets = Targets.of([page(1)], torch.ones(1, 4), 1)
+    left_quarter = targets.boxes - torch.tensor([0, 0, 22.5, 0])
+    logits = torch.tensor([[[[0.25**1.5]]]]).logit().requires_grad_()
+    slots, weighting = torch.zeros(1, 1, 1, dtype=torch.long), build(config).criterion.weighting
+    proposal_losses(Predictions(logits, left_quarter[None]), targets, slots, weighting)["loss_ce"].backward()
+    assert logits.grad.abs() < 1e-6
+
+
+def test_proposals_on_an_object_share_it_and_others_stay_background():
+    targets = Targets.of([page(1), page(0)], torch.ones(2, 4), 1)
+    true, padding = targets.boxes[:, 0]
+    boxes = torch.stack([true + 100, true, true + 1, true - 1, padding]).expand(1, 2, -1, -1)
+    slots, weights = widened(torch.tensor([[[0, -1, -1, -1, -1], [-1] * 5]]), boxes, targets)
+    assert slots.tolist() == [[[0, 0, 0, 0, -1], [-1] * 5]]
+    assert weights[0, 0].tolist() == pytest.approx([1, 3**-0.5, 3**-0.5, 3**-0.5, 1])
+
+
+def test_only_the_worse_of_overlapping_boxes_of_a_class_is_demoted():
+    boxes = torch.tensor([[[0.0, 0, 10, 10], [1, 0, 11, 10], [50, 50, 60, 60]]])
+    scores = torch.tensor([[[0.9, 0.1], [0.8, 0.7], [0.3, 0.3]]])
+    unchanged = demote_duplicates(boxes, scores, 0.4) == scores
+    assert unchanged.tolist() == [[[True, False], [False, True], [True, True]]]
+
+
+def test_image_proposals_learn_to_lie_on_the_objects():
+    torch.manual_seed(0)
+    boxes = torch.tensor([[[5.0, 8, 70, 22], [30, 40, 60, 90]]])
+    targets = Targets.of([page(2)], torch.ones(1, 4), 2)._replace(boxes=boxes)
+    level = torch.randn(1, 16, 12, 10, requires_grad=True)
+    proposer = ImageProposer(count=2, width=16, num_classes=2)
+    optimizer = torch.optim.Adam([level, *proposer.parameters()], 0.03)
+    for _ in range(120):
+        proposals, cells = proposer(
+            Pyramid([level], [8]), Proposals(torch.zeros(1, 0, 4), torch.zeros(1, 0, 16))
+        )
+        optimizer.zero_grad()
+        sum(cell_losses(cells, targets, 2).values()).backward()
+        optimizer.step()
+    assert box_iou(proposals.boxes[0], targets.boxes[0]).amax(0).min() > 0.8

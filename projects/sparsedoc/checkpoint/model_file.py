@@ -10,6 +10,7 @@ import yaml
 from detectron2.config import CfgNode
 from torch import Tensor
 
+from sparsedoc.config.defaults import default_config
 from sparsedoc.config.loading import flatten
 from sparsedoc.errors import InputError
 from sparsedoc.files import atomic_file
@@ -29,10 +30,10 @@ class ModelInfo:
     validation_ap: float
 
     def model_settings(self) -> dict[str, Any]:
-        """The settings that decide what the model computes."""
+        """The settings that decide what the model computes. A key newer than the file has its default."""
         return {
             key: value
-            for key, value in self.settings.items()
+            for key, value in (portable_settings(default_config()) | self.settings).items()
             if (key.startswith("MODEL.") and key not in _MACHINE_SETTINGS) or key in _TEST_SETTINGS
         }
 

@@ -4,16 +4,20 @@ from pathlib import Path
 
 from detectron2.utils.file_io import PathManager
 
+from sparsedoc import starter
 from sparsedoc.errors import InputError, first_line
 
 _ALTERNATIVES = (
-    "Set MODEL.WEIGHTS to a local file, a URL, detectron2://NAME or timm://NAME (ImageNet weights, such as "
+    "Set MODEL.WEIGHTS to a local file, a URL, sparsedoc://starter, detectron2://NAME or timm://NAME "
+    "(ImageNet weights, such as "
     'timm://resnet50.tv_in1k), or to "" to start from random weights.'
 )
 
 
 def fetch_weights(source: str) -> Path:
     """The local file, downloaded into the library's cache if need be."""
+    if source == f"sparsedoc://{starter.NAME}":
+        return starter.WEIGHTS
     if "://" not in source:
         if (inside := Path(source, "model.safetensors").expanduser()).is_file():  # A run's folder.
             return inside

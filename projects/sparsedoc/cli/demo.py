@@ -5,17 +5,18 @@ from typing import Annotated
 
 from typer import Option
 
-from sparsedoc.extras import require_detectron2
+from sparsedoc.extras import require_detectron2, require_extra
 
 
 def demo(
     output: Annotated[Path, Option(metavar="DIR", help="An earlier demo there is replaced.")] = Path(
         "out/demo"
     ),
-    minutes: Annotated[float, Option(min=0.001, help="How long to train.")] = 3.0,
+    minutes: Annotated[float, Option(min=0.001, help="How long to train.")] = 1.75,
 ) -> None:
-    """Draw some pages, train the tiny model on them, and show what it finds."""
+    """Run the starter model on a PDF, teach it a new class, and show before and after."""
     require_detectron2()
+    require_extra("generate", "the demo")
     from sparsedoc.engine.demo import run_demo
 
     run_demo(output, minutes)

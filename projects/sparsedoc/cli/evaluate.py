@@ -13,7 +13,9 @@ from sparsedoc.extras import require_detectron2
 def evaluate(
     truth: Annotated[str, Option(metavar="PATH", help="The labelled pages.")],
     out: Annotated[Path, Option(metavar="DIR", help="Gets results.json and report.html.")],
-    model: Annotated[Path | None, Option(metavar="FILE", help="A model.safetensors or .onnx to run.")] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A model.safetensors, an .onnx, or starter.")
+    ] = None,
     detections: Annotated[
         Path | None, Option(metavar="FILE", help="COCO results (.json), or pages (.jsonl).")
     ] = None,
@@ -39,12 +41,12 @@ def evaluate(
     from sparsedoc.evaluation.detecting import evaluate_exported
     from sparsedoc.evaluation.outside_detections import evaluate_file
     from sparsedoc.evaluation.results import write_results
-    from sparsedoc.inference.loading import is_exported
+    from sparsedoc.inference.loading import is_exported, model_file
 
     scope = truth, images, ClassChoice.parse(classes or (), rename or ()), name_pairs(class_map or ())
     if detections is not None:
         return write_results(out, {"test": evaluate_file(detections, *scope, threshold)})
-    if model is not None and is_exported(model):
+    if model is not None and is_exported(model_file(model)):
         return write_results(out, {"test": evaluate_exported(model, *scope)})
     require_detectron2()
     from sparsedoc.engine.job import Job

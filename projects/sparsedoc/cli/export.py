@@ -5,13 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sparsedoc import starter
 from sparsedoc.errors import InputError
 from sparsedoc.extras import require_detectron2
 
 
 def export(
     model: Annotated[
-        Path, Argument(metavar="MODEL", help="A Sparse R-CNN's model.safetensors, or its folder.")
+        Path, Argument(metavar="MODEL", help="A Sparse R-CNN's model.safetensors, its folder, or starter.")
     ],
     out: Annotated[Path, Option(metavar="FILE.onnx", help="The file to write.")],
     int8: Annotated[bool, Option("--int8", help="Quantise. Needs --calibrate.")] = False,
@@ -31,4 +32,4 @@ def export(
     from sparsedoc.export.exporting import export_model
     from sparsedoc.inference.loading import model_file
 
-    export_model(model_file(model), out, calibrate or ())
+    export_model(model_file(model, starter.WEIGHTS), out, calibrate or ())

@@ -15,8 +15,9 @@ from sparsedoc.extras import require_detectron2
 def predict(
     inputs: Annotated[list[str], Argument(metavar="INPUT...", help="PDFs, images and folders of them.")],
     model: Annotated[
-        Path, Option(metavar="FILE", help="An exported .onnx, a model.safetensors or its folder.")
-    ],
+        Path | None,
+        Option(metavar="FILE", help="An .onnx, a model.safetensors or its folder.", show_default="starter"),
+    ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Gets detections.jsonl.")] = Path("out/predictions"),
     pages: Annotated[str | None, Option(metavar="1-3,7,10-", help="Of each document.")] = None,
     password: Annotated[

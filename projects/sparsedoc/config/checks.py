@@ -58,6 +58,7 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
             "DATALOADER.NUM_WORKERS",
             "INPUT.MIN_SIZE_TEST",
             "MODEL.SparseRCNN.DENOISING.PROPOSALS",
+            "MODEL.SparseRCNN.IMAGE_PROPOSALS",
             "SOLVER.BASE_LR",
             "SOLVER.EPOCHS",
             "SOLVER.MINUTES",
@@ -95,6 +96,14 @@ def check_config(cfg: CfgNode) -> None:
             if not holds(values[key]):
                 raise InputError(f"{key} must be {wanted}, not {values[key]!r}")
     rate_drops(cfg)
+    repeats = cfg.DATASETS.REPEATS
+    if repeats and (
+        len(cfg.DATASETS.TRAIN) not in (0, len(repeats))
+        or not all(type(count) is int and 1 <= count <= 1000 for count in repeats)
+    ):
+        raise InputError(
+            f"DATASETS.REPEATS takes a whole number from 1 to 1000 for each training set, not {repeats}"
+        )
     if cfg.SOLVER.OPTIMIZER == "ADAMW" and cfg.SOLVER.BASE_LR >= _SGD_SIZED_RATE:
         raise InputError(
             f"SOLVER.BASE_LR {cfg.SOLVER.BASE_LR:g} is a learning rate for SGD; with AdamW it ends in "
@@ -129,3 +138,10 @@ def _check_sparse_rcnn(cfg: CfgNode) -> None:
         raise InputError("MODEL.SparseRCNN.HIDDEN_DIM must be a multiple of MODEL.SparseRCNN.NHEADS")
     if cfg.MODEL.ROI_BOX_HEAD.POOLER_SAMPLING_RATIO < 1:
         raise InputError("Sparse R-CNN needs MODEL.ROI_BOX_HEAD.POOLER_SAMPLING_RATIO of 1 or more")
+    for key in ("IOU_SCORES", "ONE_TO_MANY"):
+        if options[key] and not options.USE_FOCAL:
+            raise InputError(
+                f"MODEL.SparseRCNN.{key} needs MODEL.SparseRCNN.USE_FOCAL; switch off both or neither"
+            )
+    if options.IMAGE_PROPOSALS and "p3" not in cfg.MODEL.ROI_HEADS.IN_FEATURES:
+        raise InputError("MODEL.SparseRCNN.IMAGE_PROPOSALS needs p3 in MODEL.ROI_HEADS.IN_FEATURES")

@@ -29,6 +29,11 @@ _SPARSE_RCNN = {
     "ROI_CONTEXT": 1.0,
     "ZERO_INIT_DELTAS": False,
     "SPREAD_PROPOSALS": False,
+    "CANONICAL_SIZE": 224,
+    "SHARED_STAGES": False,
+    "IOU_SCORES": False,
+    "ONE_TO_MANY": False,
+    "IMAGE_PROPOSALS": 0,
     "DENOISING": {"PROPOSALS": 0, "NOISE": 0.4},
 }
 _MODEL_SECTIONS = {
@@ -72,6 +77,7 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     effects = {"SKEW": 0.5, "MARGINS": 0.5, "BLUR": 0.3, "NOISE": 0.4, "JPEG": 0.4, "BINARISE": 0.2}
     cfg.INPUT.SCAN = CfgNode({"ENABLED": False, "SHARE": 0.3, **effects})
 
+    cfg.DATASETS.REPEATS = ()
     cfg.DATASETS.VAL = ()
     cfg.DATASETS.VAL_FRACTION = 0.1
     cfg.DATASETS.IMAGES = ""

@@ -28,6 +28,8 @@ class TrainingPages:
     """One or more datasets as an endless series of this rank's share of each batch."""
 
     def __init__(self, cfg: CfgNode, datasets: Sequence[Dataset], classes: Sequence[str]) -> None:
+        repeats = cfg.DATASETS.REPEATS or [1] * len(datasets)
+        datasets = [dataset for dataset, count in zip(datasets, repeats, strict=True) for _ in range(count)]
         self._datasets = [dataset.with_classes(classes) for dataset in datasets]
         self._unlabelled = [
             [

@@ -112,16 +112,18 @@ def _cut_validation(cfg: CfgNode, dataset: Dataset) -> tuple[Dataset, Dataset]:
 
 
 def _check_capacity(cfg: CfgNode, dataset: Dataset) -> None:
-    counts, proposals = dataset.objects_per_page(), cfg.MODEL.SparseRCNN.NUM_PROPOSALS
+    options = cfg.MODEL.SparseRCNN
+    counts, proposals = dataset.objects_per_page(), options.NUM_PROPOSALS + options.IMAGE_PROPOSALS
     if cfg.MODEL.META_ARCHITECTURE == "SparseRCNN" and counts.max(initial=0) > proposals:
         logger.warning(
             "%s has %d objects, but the model can find only %d a page (%d pages have more). "
-            "Set MODEL.SparseRCNN.NUM_PROPOSALS to %d or more.",
+            "Set MODEL.SparseRCNN.%s to %d or more.",
             dataset.pages.files[int(counts.argmax())],
             counts.max(),
             proposals,
             (counts > proposals).sum(),
-            counts.max(),
+            "IMAGE_PROPOSALS" if options.IMAGE_PROPOSALS else "NUM_PROPOSALS",
+            counts.max() - options.NUM_PROPOSALS * bool(options.IMAGE_PROPOSALS),
         )
 
 

@@ -1,42 +1,73 @@
-"""The whole product in a few minutes, on pages that it draws itself."""
+"""The real use in a few minutes: run the starter model on a PDF, and teach it a class of your own."""
 
 import logging
 from pathlib import Path
 
-from sparsedoc.data.drawn_pages import write_drawn_pages
+from dataset_registry import read_dataset
+from sparsedoc import starter
+from sparsedoc.data.generated.writing import generate
 from sparsedoc.documents.drawing import save_contact_sheet
 from sparsedoc.engine.job import Job
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
+from sparsedoc.evaluation.detecting import detect_all
+from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.scoring import score
 from sparsedoc.inference.detector import Detector
+from sparsedoc.messages import text_table
 
 logger = logging.getLogger(__name__)
-_CONFIG = "configs/custom/srcnn_tiny.yaml"
-# Drawn pages are plain enough to be read small, which buys more steps.
-_SETTINGS = ("INPUT.MIN_SIZE_TRAIN", "224", "INPUT.MIN_SIZE_TEST", "224", "TEST.MAX_VALIDATIONS", "4")
+_NEW_CLASS = "signature"
+_GENRES = {"letter": 5, "form": 2, "paper": 2}
+_TRAINING_PAGES, _TEST_PAGES = 72, 40
+# Smaller pages buy more steps.
+_SETTINGS = ("INPUT.MIN_SIZE_TRAIN", "384", "INPUT.MIN_SIZE_TEST", "384", "TEST.MAX_VALIDATIONS", "1")
+_SIDE = 560
 
 
 def run_demo(output: Path, minutes: float) -> None:
-    folder = RunFolder(output)
-    pages = output / "drawn-pages"
+    folder, pages = RunFolder(output), output / "generated-pages"
     if not pages.exists():  # Only an earlier demo may be replaced.
         folder.check_is_free(resume=False)
-    logger.info("Drawing pages in %s", pages)
-    train, test = (
-        write_drawn_pages(pages / "train", 400, seed=1),
-        write_drawn_pages(pages / "test", 40, seed=2),
+    pages.mkdir(parents=True, exist_ok=True)
+    before = Detector.load()
+    logger.info("The starter model on %s:", starter.SAMPLE.name)
+    drawings = []
+    for page in before.predict(starter.SAMPLE):
+        logger.info("  page %d: %s", page.page, ", ".join(item.label for item in page.objects) or "nothing")
+        drawings.append(page.draw(_SIDE))
+
+    logger.info(
+        "It does not know the class %s. Teaching it from %d generated pages.", _NEW_CLASS, _TRAINING_PAGES
     )
+    train = generate(pages / "train", _TRAINING_PAGES, seed=101, genres=_GENRES)
+    test = generate(pages / "test", _TEST_PAGES, seed=102, genres=_GENRES)
+    classes = [*before.classes, _NEW_CLASS]
     run_job(
         Job(
-            _CONFIG,
+            "configs/custom/starter.yaml",
             _SETTINGS,
             train=[str(train)],
             test=[str(test)],
+            classes=classes,
             output=output,
             minutes=minutes,
             overwrite=True,
         )
     )
-    shown = Detector.load(folder.model).predict(sorted(test.parent.glob("*.jpg"))[:8])
-    save_contact_sheet([page.draw(560) for page in shown], output / "detections.png")
-    logger.info("These scores are on generated pages. See the detections in %s", output / "detections.png")
+    after = Detector.load(folder.model)
+    drawings += [page.draw(_SIDE) for page in after.predict(starter.SAMPLE)]
+    save_contact_sheet(drawings, output / "detections.png", columns=len(drawings) // 2)
+    scores = [_ap50(detector, test) for detector in (before, after)]
+    rows = [[name, *(own.get(name, "unknown") for own in scores)] for name in classes]
+    logger.info(
+        "AP50 on %d other generated pages:\n%s", _TEST_PAGES, text_table(["", "before", "after"], rows)
+    )
+    logger.info("See the PDF before and after in %s", output / "detections.png")
+
+
+def _ap50(detector: Detector, pages: Path) -> dict[str, str]:
+    truth, card = read_dataset(pages), detector.runtime.card
+    raw = detect_all(detector.runtime, truth)
+    scores = score(Evaluation.of(truth, raw, card.classes, card.thresholds))["classes"]
+    return {name: f"{own['AP50']:.0f}" for name, own in scores.items() if own["AP50"] is not None}

@@ -29,7 +29,6 @@ def trace_refinement(
         model.eval()([page])
     ((proposals, predictions),) = seen
     boxes = torch.cat([proposals.boxes, predictions.boxes[:, 0]]).cpu().numpy()
-    logits = predictions.logits[-1, 0].cpu()
-    scores = logits.sigmoid() if model.criterion.weighting.use_focal else logits.softmax(1)[:, :-1]
+    scores = model.scores(predictions.logits[-1], predictions.boxes[-1])[0].cpu()
     scale = (page["width"] / page["image"].shape[2], page["height"] / page["image"].shape[1]) * 2
     return Refinement(name, index, boxes * scale, (scores.numpy() >= thresholds).any(1))

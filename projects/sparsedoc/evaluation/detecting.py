@@ -29,6 +29,10 @@ def detect_share(runtime: Runtime, dataset: Dataset, rank: int = 0, ranks: int =
     return detections
 
 
+def detect_all(runtime: Runtime, dataset: Dataset) -> list[Detections]:
+    return [found for _, found in sorted(detect_share(runtime, dataset).items())]
+
+
 def evaluate_exported(
     model: Path, annotations: str, images: Path | None, choice: ClassChoice, mapping: Pairs
 ) -> Evaluation:
@@ -37,5 +41,4 @@ def evaluate_exported(
     raise_or_warn(truth.source, truth.problems)
     check_mapping(card.classes, [truth], mapping)
     class_mapping(card.classes, truth, mapping)  # Fails now rather than after the last page.
-    raw = [found for _, found in sorted(detect_share(runtime, truth).items())]
-    return Evaluation.of(truth, raw, card.classes, card.thresholds, mapping)
+    return Evaluation.of(truth, detect_all(runtime, truth), card.classes, card.thresholds, mapping)

@@ -11,7 +11,7 @@ import torch
 
 from dataset_registry import ReadOptions, read_dataset
 from dataset_registry.builtin import BUILTIN
-from sparsedoc.data.drawn_pages import write_drawn_pages
+from sparsedoc import starter
 from sparsedoc.documents.finding import find_files, open_document
 from sparsedoc.documents.resizing import fitted
 from sparsedoc.errors import InputError, first_line
@@ -33,8 +33,8 @@ _MAX_PARAMETERS = 500_000_000  # One ONNX file holds 2 GiB.
 def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> None:
     """With paths of pages for `calibration`, the model is quantised."""
     reference = _exportable(source)
+    pages = _sample(reference, calibration or [str(starter.SAMPLE)])
     with tempfile.TemporaryDirectory() as folder:
-        pages = _sample(reference, calibration or [str(write_drawn_pages(Path(folder), 2, seed=0))])
         logger.info("Tracing %s", source)
         try:
             content = onnx_file(reference, pages if calibration else ())

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from sparsedoc.modeling import SparseRCNN
 from sparsedoc.modeling.acceleration import SlicedPoolStem, inference_copy
 from sparsedoc.modeling.deformable import GatheringDeformConv
-from sparsedoc.modeling.pooling import GatherPooler, pyramid_levels
+from sparsedoc.modeling.pooling import GatherPooler
 from sparsedoc.modeling.pyramid import Pyramid
 
 OPSET = 19
@@ -23,7 +23,7 @@ class _RoiAlignPooler(GatherPooler):
     """Runtimes have no weighted gather, but a fast RoiAlign. Each level pools only its own boxes."""
 
     def forward(self, pyramid: Pyramid, boxes: Tensor, pages: Tensor) -> Tensor:
-        levels = pyramid_levels(boxes, torch.tensor(pyramid.strides))
+        levels = self.levels(boxes, torch.tensor(pyramid.strides))
         pooled = []
         for index, (level, stride) in enumerate(zip(pyramid.maps, pyramid.strides, strict=True)):
             chosen = (levels == index).nonzero()[:, 0]

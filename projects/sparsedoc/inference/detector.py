@@ -30,7 +30,7 @@ class PageOf(NamedTuple):
 class Detector:
     """Finds objects on pages.
 
-    >>> detector = Detector.load("model.onnx")
+    >>> detector = Detector.load()
     >>> for page in detector.predict("report.pdf"):
     ...     print(page.page, [(item.label, item.box) for item in page.objects])
     """
@@ -41,7 +41,7 @@ class Detector:
     @classmethod
     def load(
         cls,
-        model: str | os.PathLike,
+        model: str | os.PathLike | None = None,
         *,
         device: str = "auto",
         runtime: str = "auto",
@@ -51,6 +51,7 @@ class Detector:
         """
         Args:
             model: an exported .onnx file; or a model.safetensors or its run's folder, which need Detectron2.
+                The default is the starter model, which finds tables, figures and formulas.
             device: cpu, cuda or cuda:N.
             runtime: openvino or onnxruntime, for an exported model.
             precision: float32, bfloat16 or float16. The default is the narrowest that runs natively.

@@ -66,7 +66,7 @@ def _import_openvino() -> Any:
 class OpenVinoRuntime(Runtime):
     def __init__(self, path: Path, precision: str, threads: int) -> None:
         core = _import_openvino().Core()
-        settings = {
+        settings: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": threads,
             "NUM_STREAMS": max(1, (threads or os.cpu_count() or 1) // _CORES_PER_PAGE),
             "ENABLE_CPU_PINNING": False,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from sparsedoc import starter
 from sparsedoc.errors import InputError
 from sparsedoc.extras import require_detectron2
 from sparsedoc.inference.exported import OnnxRuntime, OpenVinoRuntime
@@ -34,8 +35,10 @@ class Machine:
                 raise InputError(f"the {name} must be one of {', '.join(known)}, not {getattr(self, name)!r}")
 
 
-def model_file(model: str | os.PathLike) -> Path:
-    """`model` is a file or a training run's folder."""
+def model_file(model: str | os.PathLike | None, starter_file: Path = starter.GRAPH) -> Path:
+    """`model` is a file or a training run's folder. None is the starter model, and so is its name."""
+    if model is None or (str(model) == starter.NAME and not Path(model).exists()):
+        return starter_file
     path = Path(model).expanduser()
     path = path / "model.safetensors" if path.is_dir() else path
     if not path.is_file():

@@ -12,17 +12,19 @@ from sparsedoc.modeling.deformable import GatheringDeformConv
 from sparsedoc.modeling.precision import Float32Linear
 
 
+def _folded(layer: Conv2d) -> tuple[Tensor, Tensor]:
+    """The kernel and bias that include the layer's batch norm, with its stored statistics."""
+    norm = layer.norm
+    scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+    centre = norm.running_mean if layer.bias is None else norm.running_mean - layer.bias
+    return layer.weight * scale[:, None, None, None], norm.bias - centre * scale
+
+
 class FoldedConv2d(Conv2d):
     """Applies a frozen norm to the small kernel rather than to the large output."""
 
-    def folded(self) -> tuple[Tensor, Tensor]:
-        norm = self.norm
-        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
-        centre = norm.running_mean if self.bias is None else norm.running_mean - self.bias
-        return self.weight * scale[:, None, None, None], norm.bias - centre * scale
-
     def forward(self, x: Tensor) -> Tensor:
-        x = self._conv_forward(x, *self.folded())
+        x = self._conv_forward(x, *_folded(self))
         return x if self.activation is None else self.activation(x)
 
 
@@ -59,9 +61,9 @@ def inference_copy(model: nn.Module, dtype: torch.dtype) -> nn.Module:
     """A copy whose weights are folded and rounded once, rather than for every page."""
     model = copy.deepcopy(model).eval().requires_grad_(False)
     for module in model.modules():
-        if isinstance(module, FoldedConv2d):
+        if isinstance(module, Conv2d) and isinstance(module.norm, FrozenBatchNorm2d | nn.BatchNorm2d):
             module.weight, module.bias = (
-                nn.Parameter(tensor, requires_grad=False) for tensor in module.folded()
+                nn.Parameter(tensor, requires_grad=False) for tensor in _folded(module)
             )
             module.norm, module.__class__ = None, Conv2d
         if isinstance(module, nn.Conv2d | nn.Linear) and not isinstance(module, Float32Linear):

@@ -12,14 +12,6 @@ from torch.nn import functional as F
 
 from sparsedoc.modeling.pyramid import Pyramid
 
-_PIXELS_PER_STRIDE = 14  # The FPN paper's rule: a box of 224 pixels reads the level of stride 16.
-
-
-def pyramid_levels(boxes: Tensor, strides: Tensor) -> Tensor:
-    """The index of the level that each xyxy box reads."""
-    side = ((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])).sqrt()
-    return (side[:, None] >= _PIXELS_PER_STRIDE * strides[1:]).sum(1)
-
 
 class _Gather(torch.autograd.Function):
     """out[i] = the sum of weights[j] * table[cells[j]] for j from starts[i] up to starts[i + 1]."""
@@ -51,10 +43,20 @@ class _Gather(torch.autograd.Function):
 class GatherPooler(nn.Module):
     """Equals Detectron2's `ROIPooler` of type ROIAlignV2, with channels last in the result."""
 
-    def __init__(self, *, resolution: int, sampling_ratio: int) -> None:
+    def __init__(self, *, resolution: int, sampling_ratio: int, canonical_size: int = 224) -> None:
+        """
+        Args:
+            canonical_size: the side from which a box reads the level of stride 16.
+        """
         super().__init__()
+        self.canonical_size = canonical_size
         self.resolution = resolution
         self.sampling_ratio = sampling_ratio
+
+    def levels(self, boxes: Tensor, strides: Tensor) -> Tensor:
+        """The index of the level that each xyxy box reads."""
+        side = ((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])).sqrt()
+        return (side[:, None] >= self.canonical_size / 16 * strides[1:]).sum(1)
 
     def forward(self, pyramid: Pyramid, boxes: Tensor, pages: Tensor) -> Tensor:
         """
@@ -66,7 +68,7 @@ class GatherPooler(nn.Module):
             (boxes, resolution², channels)
         """
         boxes = boxes.detach()
-        levels = pyramid_levels(boxes, pyramid.layout[:, 0])
+        levels = self.levels(boxes, pyramid.layout[:, 0])
         stride, height, width, start = pyramid.layout[levels].unbind(1)
         boxes = boxes / stride[:, None] - 0.5
         if not self.sampling_ratio:

@@ -8,6 +8,7 @@ from torch import Tensor
 from sparsedoc.modeling.sparse_rcnn.head import Predictions
 from sparsedoc.modeling.sparse_rcnn.loss import proposal_losses
 from sparsedoc.modeling.sparse_rcnn.matcher import UNMATCHED, Weighting, match
+from sparsedoc.modeling.sparse_rcnn.one_to_many import widened
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 
 
@@ -15,6 +16,7 @@ from sparsedoc.modeling.sparse_rcnn.targets import Targets
 class SetCriterion:
     weighting: Weighting
     deep_supervision: bool
+    one_to_many: bool
 
     def __call__(
         self, predictions: Predictions, targets: Targets, objects: float, denoising_slots: Tensor | None
@@ -37,6 +39,9 @@ class SetCriterion:
 
     def _matched(self, predictions: Predictions, targets: Targets, objects: float) -> dict[str, Tensor]:
         slots = match(predictions, targets, self.weighting)
+        weights: float | Tensor = 1.0
+        if self.one_to_many:
+            slots, weights = widened(slots, predictions.boxes, targets)
         losses = {}
         for name, loss in proposal_losses(predictions, targets, slots, self.weighting).items():
             divisor: float | Tensor = objects
@@ -45,7 +50,7 @@ class SetCriterion:
             ):  # A weighted mean, as cross-entropy takes it.
                 matched = (slots[0] != UNMATCHED).sum()
                 divisor = matched + self.weighting.no_object_weight * (slots[0].numel() - matched)
-            *earlier, losses[name] = loss.sum((1, 2)) / divisor
+            *earlier, losses[name] = (loss * weights).sum((1, 2)) / divisor
             losses |= {f"{name}_{stage}": total for stage, total in enumerate(earlier)}
         return losses
 

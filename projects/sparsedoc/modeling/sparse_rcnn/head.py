@@ -27,27 +27,35 @@ class Predictions(NamedTuple):
 
 class DynamicHead(nn.Module):
     @configurable
-    def __init__(self, *, stages: Sequence[DynamicStage], pooler: GatherPooler, context: float) -> None:
+    def __init__(
+        self, *, stages: Sequence[DynamicStage], runs: int, pooler: GatherPooler, context: float
+    ) -> None:
         """
         Args:
+            runs: how many times each stage is applied.
             context: how much larger than its box a pooled region is. Above 1, a stage can see
                 what lies just beyond an edge.
         """
         super().__init__()
         self.head_series = nn.ModuleList(stages)
+        self.runs = runs
         self.pooler = pooler
         self.context = context
         self.decoder = Box2BoxTransform(weights=(2.0, 2.0, 1.0, 1.0), scale_clamp=math.log(100_000 / 16))
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        pooling = cfg.MODEL.ROI_BOX_HEAD
+        pooling, options = cfg.MODEL.ROI_BOX_HEAD, cfg.MODEL.SparseRCNN
+        runs = options.NUM_HEADS if options.SHARED_STAGES else 1
         return {
-            "stages": [DynamicStage(cfg) for _ in range(cfg.MODEL.SparseRCNN.NUM_HEADS)],
+            "stages": [DynamicStage(cfg) for _ in range(options.NUM_HEADS // runs)],
+            "runs": runs,
             "pooler": GatherPooler(
-                resolution=pooling.POOLER_RESOLUTION, sampling_ratio=pooling.POOLER_SAMPLING_RATIO
+                resolution=pooling.POOLER_RESOLUTION,
+                sampling_ratio=pooling.POOLER_SAMPLING_RATIO,
+                canonical_size=options.CANONICAL_SIZE,
             ),
-            "context": cfg.MODEL.SparseRCNN.ROI_CONTEXT,
+            "context": options.ROI_CONTEXT,
         }
 
     def forward(self, pyramid: Pyramid, proposals: Proposals) -> Predictions:
@@ -55,7 +63,7 @@ class DynamicHead(nn.Module):
         boxes, features = proposals.boxes.flatten(0, 1), proposals.features
         page_of_box = torch.arange(pages * count, device=boxes.device) // count
         all_logits, all_boxes = [], []
-        for stage in self.head_series:
+        for stage in list(self.head_series) * self.runs:
             margin = (boxes[:, 2:] - boxes[:, :2]) * (self.context - 1) / 2
             regions = self.pooler(pyramid, boxes + torch.cat([-margin, margin], dim=1), page_of_box)
             features, logits, deltas = stage(features, regions, proposals.hidden)

@@ -5,10 +5,12 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import sigmoid_focal_loss
 
-from sparsedoc.modeling.box_losses import generalized_iou
+from sparsedoc.modeling.box_losses import generalized_iou, iou
 from sparsedoc.modeling.sparse_rcnn.head import Predictions
 from sparsedoc.modeling.sparse_rcnn.matcher import UNMATCHED, Weighting
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
+
+_POWER = 1.5
 
 
 def proposal_losses(
@@ -21,9 +23,18 @@ def proposal_losses(
     # An unmatched proposal takes its stand-in target's place: no loss, and no selection by mask,
     # whose size a GPU would have to report to the host.
     predicted = predictions.boxes.where(matched[..., None], true)
-    class_loss = _class_loss(
-        predictions.logits, targets.classes[chosen], matched, targets.labelled, weighting
-    )
+    logits, classes = predictions.logits, targets.classes[chosen]
+    if weighting.use_focal:
+        wanted = (classes[..., None] == torch.arange(logits.shape[3], device=logits.device)) & matched[
+            ..., None
+        ]
+        if weighting.iou_scores:
+            by_class = _iou_aware_loss(logits, wanted, iou(predicted.detach(), true))
+        else:
+            by_class = sigmoid_focal_loss(logits, wanted.float(), weighting.alpha, weighting.gamma)
+        class_loss = (by_class * targets.labelled[:, None]).sum(3)
+    else:
+        class_loss = _softmax_loss(logits, classes, matched, targets.labelled, weighting)
     return {
         "loss_ce": weighting.class_weight * class_loss,
         "loss_bbox": weighting.l1_weight * ((predicted - true).abs() / targets.extents[:, None]).sum(3),
@@ -31,15 +42,17 @@ def proposal_losses(
     }
 
 
-def _class_loss(
+def _iou_aware_loss(logits: Tensor, wanted: Tensor, overlaps: Tensor) -> Tensor:
+    """A score learns how well its box fits, so that the best of several boxes ranks first."""
+    errors = F.binary_cross_entropy_with_logits(
+        logits, wanted * overlaps[..., None] ** _POWER, reduction="none"
+    )
+    return 0.5 * errors * (logits.detach().sigmoid() ** _POWER).masked_fill(wanted, 1)
+
+
+def _softmax_loss(
     logits: Tensor, classes: Tensor, matched: Tensor, labelled: Tensor, weighting: Weighting
 ) -> Tensor:
-    if weighting.use_focal:
-        wanted = (classes[..., None] == torch.arange(logits.shape[3], device=logits.device)) & matched[
-            ..., None
-        ]
-        loss = sigmoid_focal_loss(logits, wanted.float(), weighting.alpha, weighting.gamma)
-        return (loss * labelled[:, None]).sum(3)
     # The last logit is "no object". Classes that the page does not label are as good as that.
     scores = logits.log_softmax(3)
     as_object = scores.take_along_dim(classes[..., None], dim=3).squeeze(3)

@@ -25,6 +25,7 @@ class Weighting:
     alpha: float
     gamma: float
     no_object_weight: float
+    iou_scores: bool
 
 
 @torch.no_grad()

@@ -16,6 +16,12 @@ class Targets(NamedTuple):
     extents: Tensor  # (pages, 4) width, height, width, height before padding
     labelled: Tensor  # (pages, classes) false where the page's dataset does not label the class
 
+    @property
+    def filled(self) -> Tensor:
+        """(pages, slots) true where a slot holds an object."""
+        filled = torch.arange(self.classes.shape[1]) < torch.tensor(self.counts)[:, None]
+        return filled.to(self.classes.device, non_blocking=True)
+
     @classmethod
     def of(cls, pages: Sequence[Page], extents: Tensor, num_classes: int) -> "Targets":
         counts = [len(page["instances"]) for page in pages]

@@ -1,4 +1,4 @@
-"""Simple pages of text, tables and charts with exact boxes, for the demo, tests and benchmarks."""
+"""Simple pages of one chosen size with exact boxes, for tests and benchmarks."""
 
 import random
 from functools import cache

@@ -1,0 +1,8 @@
+"""The files of the model that ships in the package. docs/starter.md is its card."""
+
+from pathlib import Path
+
+NAME = "starter"
+WEIGHTS = Path(__file__).with_name("model.safetensors")
+GRAPH = WEIGHTS.with_suffix(".onnx")  # Its large tensors point into WEIGHTS.
+SAMPLE = WEIGHTS.with_name("sample.pdf")  # Generated pages that it was not trained on.

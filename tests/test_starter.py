@@ -1,0 +1,48 @@
+import json
+
+import numpy as np
+import pytest
+
+from dataset_registry import ClassChoice
+from sparsedoc import Detector, starter
+from sparsedoc.checkpoint.weights import load_for_training, read_weights
+from sparsedoc.config import load_config
+from sparsedoc.evaluation.detecting import evaluate_exported
+from sparsedoc.evaluation.scoring import score
+from sparsedoc.export.agreement import EXACT, agreeing_share
+from sparsedoc.modeling.building import model_for
+from tests.helpers import command
+
+
+def test_it_fits_the_package():
+    assert sum(file.stat().st_size for file in (starter.WEIGHTS, starter.GRAPH, starter.SAMPLE)) < 45e6
+
+
+def test_predict_needs_no_model(tmp_path):
+    assert command("predict", starter.SAMPLE, "--out", tmp_path).returncode == 0
+    pages = [json.loads(line) for line in (tmp_path / "detections.jsonl").read_text().splitlines()]
+    assert {item["label"] for item in pages[0]["objects"]} == {"table", "figure", "formula"}
+    assert sorted(item["label"] for item in pages[1]["objects"]) == ["figure", "table", "table"]
+
+
+@pytest.mark.parametrize("runtime", ["openvino", "onnxruntime"])
+def test_the_graph_agrees_with_the_weights_that_it_points_into(runtime):
+    reference = Detector.load(starter.WEIGHTS, device="cpu", precision="float32")
+    graph = Detector.load(device="cpu", runtime=runtime, precision="float32")
+    page = np.array(next(graph.predict(starter.SAMPLE)).image().resize((500, 650)))
+    assert agreeing_share(reference.runtime, graph.runtime, [page[None]], EXACT) == 1
+    assert graph.thresholds == reference.thresholds
+
+
+def test_fine_tuning_keeps_the_classes_of_the_same_name():
+    cfg = load_config("configs/custom/starter.yaml", ["MODEL.DEVICE", "cpu"])
+    model, weights = model_for(cfg, 2), read_weights(cfg.MODEL.WEIGHTS)
+    load_for_training(model, weights, ["stamp", "Table"])
+    for name, tensor in model.state_dict().items():
+        stored = weights.tensors[name].to(tensor)
+        assert tensor[1].equal(stored[0]) if "class_logits" in name else tensor.equal(stored), name
+
+
+def test_it_finds_real_tables_and_figures(real_data):
+    evaluation = evaluate_exported("starter", str(real_data / "publaynet-samples"), None, ClassChoice(), ())
+    assert min(own["AP50"] for own in score(evaluation)["classes"].values()) > 70

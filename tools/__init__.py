@@ -1,0 +1,1 @@
+"""Commands for those who make releases. They are not installed."""

@@ -1,0 +1,100 @@
+"""Trains the starter model, and puts it into the package. Run it again to go on after a stop.
+
+./run python -m tools.train_starter CTDAR_TRAINING_PAGES [--out DIR]
+"""
+
+import argparse
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+
+from dataset_registry import read_dataset
+from dataset_registry.splitting import split_dataset
+from dataset_registry.writing import write_coco
+from sparsedoc import starter
+from sparsedoc.checkpoint.weights import read_weights
+from sparsedoc.data.generated.chance import Chance
+from sparsedoc.data.generated.layouts import document
+from sparsedoc.data.generated.typesetting import typeset
+from sparsedoc.data.generated.writing import generate
+from sparsedoc.engine.job import Job
+from sparsedoc.engine.run_folder import RunFolder
+from sparsedoc.engine.runs import run_job
+from tools.packing import pack
+
+# Chosen on cTDaR's validation pages and on Marmot. Generated pages alone would set them too high.
+THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.4}
+_VALIDATION_PAGES = 60
+
+
+class Round(NamedTuple):
+    """A schedule of its own, on newly generated pages, from the weights of the round before."""
+
+    generated_pages: int
+    real_repeats: int
+    settings: str
+
+
+ROUNDS = [Round(5000, 3, "SOLVER.MAX_ITER 3200")]
+
+
+def generated(folder: Path, count: int, seed: int) -> str:
+    if not (folder / "annotations.json").exists():
+        generate(folder, count, seed, processes=os.cpu_count() or 1)
+    return str(folder / "annotations.json")
+
+
+def train(ctdar: Path, out: Path) -> Path:
+    """Returns the last round's model."""
+    real_train, real_val = out / "ctdar-train.json", out / "ctdar-val.json"
+    for part, file in zip(
+        split_dataset(read_dataset(ctdar), [_VALIDATION_PAGES]), (real_train, real_val), strict=True
+    ):
+        write_coco(part, file)
+    start: list[str] = []
+    for number, (pages, repeats, settings) in enumerate(ROUNDS, 1):
+        folder = RunFolder(out / f"round-{number}")
+        if not folder.results.exists():
+            job = Job(
+                str(Path(__file__).with_name("starter_training.yaml")),
+                [*settings.split(), "DATASETS.REPEATS", f"[1, {repeats}]", "SEED", str(number), *start],
+                train=[generated(folder.path / "generated", pages, number), str(real_train)],
+                val=[generated(out / "generated-val", 2 * _VALIDATION_PAGES, 0), str(real_val)],
+                classes=list(THRESHOLDS),
+                output=folder.path,
+                resume=True,
+            )
+            run_job(job)
+        start = ["MODEL.WEIGHTS", str(folder.model)]
+    return folder.model
+
+
+def write_sample() -> None:
+    sample = pdfium.PdfDocument.new()
+    for genre, seed in (("paper", 4), ("report", 3), ("letter", 0)):
+        sample.import_pages(pdfium.PdfDocument(typeset(document(Chance(f"sample {seed}"), genre))), [0])
+    for page in sample:  # The links that mark the objects.
+        while pdfium.raw.FPDFPage_RemoveAnnot(page, 0):
+            pass
+    sample.save(starter.SAMPLE)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("ctdar", type=Path)
+    parser.add_argument("--out", type=Path, default=Path("out/starter"))
+    options = parser.parse_args()
+    best = read_weights(str(train(options.ctdar, options.out)))
+    assert best.info is not None
+    info = replace(best.info, thresholds=[THRESHOLDS[name] for name in best.info.classes])
+    pack(best.tensors, info, starter.WEIGHTS, starter.GRAPH)
+    write_sample()
+
+
+if __name__ == "__main__":
+    main()
