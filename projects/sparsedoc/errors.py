@@ -28,3 +28,7 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     spellings = {name.lower(): name for name in known}
     close = difflib.get_close_matches(wrong.lower(), spellings, n=1)
     return f"; did you mean {spellings[close[0]]}?" if close else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

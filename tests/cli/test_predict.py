@@ -9,8 +9,10 @@ from lxml import etree
 from PIL import Image
 from pycocotools.coco import COCO
 
-from dataset_registry import read_dataset
+from dataset_registry import ClassChoice, read_dataset
 from sparsedoc.errors import InputError
+from sparsedoc.evaluation.outside_detections import evaluate_file
+from sparsedoc.evaluation.scoring import score
 from sparsedoc.inference.loading import Machine
 from sparsedoc.prediction.job import PredictionJob, predict
 from sparsedoc.prediction.writers import Outputs
@@ -131,11 +133,21 @@ def test_nothing_is_replaced_or_left_stale_unasked(run, tmp_path):
     with pytest.raises(InputError, match="among what --overwrite deletes"):
         run(out / "images", overwrite=True)
 
+    with pytest.raises(InputError, match="has been edited"):
+        run(file, overwrite=True)
+    (out / "annotations.json").unlink()
+    (tmp_path / "empty.pdf").touch()
+    with pytest.raises(InputError, match=r"empty\.pdf"):
+        run(tmp_path / "empty.pdf", overwrite=True)
+    assert pages_of(out)
+
+    (out / "images" / "mine-p0001.jpg").touch()
     (out / "crops").mkdir()
     with pytest.raises(InputError, match="crops: is not from sparsedoc predict"):
         run(file, outputs=EVERYTHING, overwrite=True)
     run(file, overwrite=True)
-    assert {entry.name for entry in out.glob("[!.]*")} == {"crops", "detections.jsonl", "job.jsonl"}
+    assert {entry.name for entry in out.glob("[!.]*")} == {"crops", "images", "detections.jsonl", "job.jsonl"}
+    assert [entry.name for entry in (out / "images").iterdir()] == ["mine-p0001.jpg"]
     assert pages_of(out) == [("a.pdf", 1), ("a.pdf", 2)]
 
 
@@ -202,3 +214,10 @@ def test_ray_gives_the_same_results(run, ink_model, tmp_path):
     assert (done.returncode, done.stderr.count("Skipped")) == (1, 1), done.stderr
     assert lines_of(tmp_path / "ray") == lines_of(tmp_path / "out")
     assert len(list((tmp_path / "ray/crops").iterdir())) == 35
+
+
+def test_a_pdfs_detections_are_scored_against_the_dataset_made_from_them(run, tmp_path):
+    run(write_pdf(tmp_path / "a.pdf", 2), outputs=Outputs(coco=True))
+    out = tmp_path / "out"
+    evaluation = evaluate_file(out / "detections.jsonl", str(out), None, ClassChoice(), (), None)
+    assert score(evaluation)["weighted_F1"] == pytest.approx(100)

@@ -81,7 +81,7 @@ def test_a_fax_is_seen_in_true_proportions_with_boxes_in_its_own_pixels(detector
     assert shapes == [(1, 300, 200, 3)]
     assert (page.width, page.height) == (204, 147)
     assert box_of(page) == (40, 30, 120, 50)
-    assert next(page.crops()).size == pytest.approx((80, 42), abs=4)
+    assert page.crops()[0].size == pytest.approx((80, 42), abs=4)
 
 
 def test_exif_rotation_is_followed(detector, tmp_path):

@@ -78,7 +78,9 @@ def predict(
         print("Stopped. The same command, without --overwrite, goes on from here.", file=sys.stderr)
         raise Exit(130) from None
     if failures:
-        raise InputError(f"{failures:,} files or pages could not be read. The same command tries them again")
+        raise InputError(
+            f"skipped {failures:,} of the files or pages, for the reasons above. The rest is done"
+        )
 
 
 def _listed(values: list[str]) -> list[str]:

@@ -21,6 +21,8 @@ _USES_OF_A_HANDLE = 200
 
 
 def at_dpi(dpi: float) -> Scale:
+    if not dpi > 0:
+        raise InputError(f"dpi must be above 0, not {dpi}")
     return lambda width, height: dpi / 72
 
 

@@ -46,6 +46,7 @@ class _Line(msgspec.Struct):
     objects: list[_Object]
     width: float | None = None
     height: float | None = None
+    image: str = ""  # A picture of the page that was saved beside the file.
 
 
 class _Found(NamedTuple):
@@ -116,7 +117,12 @@ def _from_coco(path: Path, content: list[_Result] | _ResultsAsDataset, truth: Da
 
 
 def _from_lines(path: Path, lines: Sequence[_Line], truth: Dataset) -> _Found:
-    pages, scales = _locate(path, truth, [(line.source, line.width, line.height) for line in lines])
+    names = {Path(file).name for file in truth.pages.files}
+    entries = [
+        (line.image if Path(line.image).name in names else line.source, line.width, line.height)
+        for line in lines
+    ]
+    pages, scales = _locate(path, truth, entries)
     objects, counts = [item for line in lines for item in line.objects], [len(line.objects) for line in lines]
     classes = list(dict.fromkeys(item.label for item in objects))
     boxes = np.array([item.box for item in objects], np.float64).reshape(-1, 4) * scales.repeat(

@@ -62,8 +62,8 @@ def evaluate_file(
     selected = set(evaluation.matches.labels.tolist())
     if silent := [name for label, name in enumerate(evaluation.truth.classes) if label not in selected]:
         logger.warning(
-            "No detection of %s reaches the threshold of %g. --classes scores only those that you name.",
+            "No detection of %s%s, so F1 counts each as missed. --classes scores only those that you name.",
             some_of(silent, 8),
-            threshold,
+            f" reaches the threshold of {threshold:g}" if threshold else " is in the file",
         )
     return evaluation

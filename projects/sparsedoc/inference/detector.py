@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from io import IOBase
 from typing import NamedTuple
 
 import numpy as np
@@ -84,11 +85,15 @@ class Detector:
             threshold: one score for all classes, or some by name. The default is the model's own.
         """
         selection = Selection.of(self.runtime.card, classes, threshold)
-        sources = [source] if isinstance(source, Source) else source
+        sources = (
+            [source]
+            if isinstance(source, Source | bytes | IOBase) or not isinstance(source, Iterable)
+            else source
+        )
         return self._predict(sources, PageRanges.parse(pages), password, selection)
 
     def _predict(
-        self, sources: Iterable[Source], ranges: PageRanges, password: str | None, selection: Selection
+        self, sources: Iterable[object], ranges: PageRanges, password: str | None, selection: Selection
     ) -> Iterator[Page]:
         unopened = []
 
@@ -134,7 +139,7 @@ class Detector:
         return page.document.read(page.number, scale)
 
 
-def _documents(source: Source, password: str | None) -> Iterator[Document]:
+def _documents(source: object, password: str | None) -> Iterator[Document]:
     if isinstance(source, Image.Image | np.ndarray):
         return iter([ImageInMemory(source)])
     if isinstance(source, str | os.PathLike):

@@ -43,6 +43,8 @@ def model_file(model: str | os.PathLike | None, starter_file: Path = starter.GRA
     path = path / "model.safetensors" if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"{path}: no such model file")
+    if path.suffix.lower() not in (".onnx", ".safetensors", ".pth"):
+        raise InputError(f"{path}: is not a model; those end in .onnx or .safetensors")
     return path
 
 

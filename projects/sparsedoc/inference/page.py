@@ -1,7 +1,7 @@
 """A page and the objects that were found on it."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -49,7 +49,7 @@ class Page:
         ]
         return draw_boxes(self._document.read(self.page, lambda *sides: side / max(sides)), boxes, side)
 
-    def crops(self, margin: float = 0, dpi: float = DEFAULT_DPI) -> Iterator[Image.Image]:
+    def crops(self, margin: float = 0, dpi: float = DEFAULT_DPI) -> list[Image.Image]:
         """An image of each of `objects`, with a margin in the page's unit as far as the page goes."""
         boxes = [
             (
@@ -60,7 +60,9 @@ class Page:
             )
             for left, top, right, bottom in (item.box for item in self.objects)
         ]
-        return map(Image.fromarray, self._document.crops(self.page, boxes, at_dpi(dpi)) if boxes else ())
+        return (
+            list(map(Image.fromarray, self._document.crops(self.page, boxes, at_dpi(dpi)))) if boxes else []
+        )
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""

@@ -7,16 +7,16 @@ digest of a COCO file that was written.
 import hashlib
 import itertools
 import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from sparsedoc.errors import InputError, some_of
 from sparsedoc.files import remove_partial_files, write_json
 from sparsedoc.prediction.journal import add_line, read_lines
-from sparsedoc.prediction.writers import COCO_FILE, Outputs, coco_of, safe_name
+from sparsedoc.prediction.writers import COCO_FILE, Outputs, coco_of, name_in, safe_name
 
 FORMAT_VERSION = 1
 _JOURNAL, _DETECTIONS = "job.jsonl", "detections.jsonl"
@@ -37,6 +37,20 @@ def _earlier_entries(folder: Path) -> list[str]:
     return [_DETECTIONS, *Outputs.from_header(header).entries()] if "format_version" in header else []
 
 
+def _whole_lines(journal: Path) -> Iterator[dict[str, Any]]:
+    with suppress(InputError):  # --overwrite is the way out of a damaged journal.
+        yield from read_lines(journal)
+
+
+def _remove_pages(folder: Path, names: set[str]) -> None:
+    remove_partial_files(folder)
+    for file in list(folder.iterdir()):
+        if name_in(file.name) in names:
+            file.unlink()
+    if not any(folder.iterdir()):
+        folder.rmdir()
+
+
 class PredictionFolder:
     def __init__(self, path: Path, settings: dict[str, Any], outputs: Outputs, overwrite: bool) -> None:
         """
@@ -49,6 +63,7 @@ class PredictionFolder:
         self._by_source: dict[str, dict[str, str]] = {}
         self._by_path: dict[str, dict[str, str]] = {}
         self._names: set[str] = set()
+        self._numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
         self._coco_digests: set[str] = set()
         self.done: dict[str, set[int]] = defaultdict(set)
         if overwrite or not self._resume():
@@ -83,8 +98,12 @@ class PredictionFolder:
         for name in (_DETECTIONS, *self._outputs.entries()):
             if name not in own and (self.path / name).exists():
                 raise InputError(f"{self.path / name}: is not from sparsedoc predict; choose another --out")
+        lines, coco = list(_whole_lines(self.journal)), self.path / COCO_FILE
+        if COCO_FILE in own and coco.exists() and {"coco": digest(coco)} not in lines:
+            raise InputError(f"{coco}: has been edited, so it is kept with its images; choose another --out")
+        names = {line["name"] for line in lines if "name" in line}
         for entry in (self.path / name for name in own):
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink(missing_ok=True)
+            _remove_pages(entry, names) if entry.is_dir() else entry.unlink(missing_ok=True)
         self.journal.unlink(missing_ok=True)
         add_line(self.journal, self._header)
         self.detections.touch()
@@ -117,7 +136,7 @@ class PredictionFolder:
         return source
 
     def _free_name(self, stem: str) -> str:
-        numbered = (f"{stem}~{number}" for number in itertools.count(len(self._names) + 1))
+        numbered = (f"{stem}~{number}" for number in self._numbers[stem.casefold()])
         return next(name for name in itertools.chain([stem], numbered) if name.casefold() not in self._names)
 
     def name_of(self, source: str) -> str:

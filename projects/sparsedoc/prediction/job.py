@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
 from sparsedoc.documents.finding import PageRanges, find_files, open_document
-from sparsedoc.errors import InputError
+from sparsedoc.errors import InputError, counted
 from sparsedoc.extras import require_extra
 from sparsedoc.files import holding
 from sparsedoc.inference.detector import Detector, PageOf
@@ -58,6 +58,8 @@ def predict(job: PredictionJob) -> Tally:
     if job.ray:
         require_extra("ray", "--ray")
     files = _files(job)
+    if job.overwrite and job.out.exists():
+        _check_any_opens(files, job.password)
     detector = Detector(load_runtime(job.model, job.machine))
     selection = Selection.of(detector.runtime.card, job.classes, job.threshold)
     classes = [selection.classes[label] for label in selection.wanted]
@@ -76,10 +78,10 @@ def predict(job: PredictionJob) -> Tally:
         if job.outputs.coco:
             folder.write_coco(classes, is_outdated=tally.pages > 0)
     logger.info(
-        "%s: %s objects on %s pages in %.1f s (%s)%s",
+        "%s: %s on %s in %.1f s (%s)%s",
         folder.detections,
-        f"{tally.objects:,}",
-        f"{tally.pages:,}",
+        counted(tally.objects, "object"),
+        counted(tally.pages, "page"),
         time.monotonic() - start,
         "Ray" if job.ray else detector.runtime.description,
         f", after {tally.earlier_pages:,} that were already done" if tally.earlier_pages else "",
@@ -98,6 +100,17 @@ def _files(job: PredictionJob) -> list[str]:
         ):
             raise InputError(f"{given}: is among what --overwrite deletes; choose another --out")
     return [file for given in job.inputs for file in find_files(given, skip=is_output)]
+
+
+def _check_any_opens(files: Sequence[str], password: str | None) -> None:
+    """So that a mistyped password does not cost the earlier results."""
+    for file in files:
+        try:
+            open_document(file, password).page_count()
+            return
+        except InputError:
+            if file is files[-1]:
+                raise
 
 
 def _tasks(

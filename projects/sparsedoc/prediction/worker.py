@@ -40,5 +40,4 @@ class Worker:
     def _finish(self, page: Page | InputError, task: Task) -> Outcome:
         if isinstance(page, InputError):
             return Outcome(page, task.progress)
-        self.outputs.write(page, task.name, self.folder)
-        return Outcome(page.to_dict(), task.progress)
+        return Outcome(self.outputs.write(page, task.name, self.folder), task.progress)

@@ -41,8 +41,9 @@ class Outputs:
         }
         return [name for name, is_wanted in wanted.items() if is_wanted]
 
-    def write(self, page: Page, name: str, folder: Path) -> None:
-        stem = _stem(name, page.page)
+    def write(self, page: Page, name: str, folder: Path) -> dict[str, Any]:
+        """Returns the page's line of `detections.jsonl`."""
+        stem, line = _stem(name, page.page), page.to_dict()
         if self.overlays:
             _save(page.draw(), folder / "overlays" / f"{stem}.jpg")
         if self.crops:
@@ -53,9 +54,11 @@ class Outputs:
         if self.coco or self.page_xml:
             image, file = page.image(self.dpi), _image_file(name, page.page)
             _save(image, folder / file)
+            line["image"] = file
             if self.page_xml:
                 with atomic_file(folder / "page" / f"{stem}.xml") as written:
                     written.write(page_xml(page, file, Size(*image.size)))
+        return line
 
 
 def safe_name(text: str) -> str:
@@ -65,6 +68,12 @@ def safe_name(text: str) -> str:
 
 def _stem(name: str, page: int) -> str:
     return f"{name}-p{page:04}"
+
+
+def name_in(file: str) -> str | None:
+    """The reverse of `_stem`, for the name of a file that `Outputs.write` may have made."""
+    found = re.fullmatch(r"(.+)-p\d{4,}(\.jpg|\.xml|-\d{2,}-.+\.png)", file)
+    return found[1] if found else None
 
 
 def _image_file(name: str, page: int) -> str:
