@@ -11,6 +11,7 @@ import numpy as np
 
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.resizing import resize
+from sparsedoc.errors import InputError
 
 Box = tuple[float, float, float, float]
 Scale = Callable[[float, float], float]
