@@ -8,6 +8,7 @@ from benchmarks.drawn_pages import write_drawn_pages
 from tests.helpers import NARROW, ROOT
 from tests.ink import write_ink_model
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Two test processes share the cores.
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -7,6 +7,7 @@ from dataset_registry import ClassChoice
 from sparsedoc import Detector, starter
 from sparsedoc.checkpoint.weights import load_for_training, read_weights
 from sparsedoc.config import load_config
+from sparsedoc.data.generated.typesetting import pages_of, typeset
 from sparsedoc.evaluation.detecting import evaluate_exported
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.export.agreement import EXACT, agreeing_share
@@ -46,3 +47,32 @@ def test_fine_tuning_keeps_the_classes_of_the_same_name():
 def test_it_finds_real_tables_and_figures(real_data):
     evaluation = evaluate_exported("starter", str(real_data / "publaynet-samples"), None, ClassChoice(), ())
     assert min(own["AP50"] for own in score(evaluation)["classes"].values()) > 70
+
+
+def found_on(source):
+    (page,) = Detector.load().predict(next(pages_of(typeset(source), 1000)).pixels)
+    return page
+
+
+def test_an_image_that_is_only_a_table_is_found_whole():
+    cells = ", ".join(f"[Item {row}], [{row * 37}], [{row * 1.5}], [{90 - row}]" for row in range(9))
+    page = found_on(
+        f"#set page(width: 360pt, height: auto, margin: 0pt)\n#table(columns: (1fr,) * 4, {cells})"
+    )
+    (table,) = page.objects
+    assert table.label == "table"
+    assert table.box == pytest.approx((0, 0, page.width, page.height), abs=0.04 * page.width)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "= Contents\n#for n in range(1, 36) [#n #h(1em) #lorem(2 + calc.rem(n * 3, 7)) "
+        "#box(width: 1fr, repeat[.]) #(n * 7) \\ ]",
+        "= References\n#for n in range(1, 22) [#par(hanging-indent: 2em)[\\[#n\\] A. Writer and B. Other. "
+        "#lorem(9 + calc.rem(n * 5, 13)) _Journal_, #(1980 + n).]]",
+    ],
+    ids=["contents", "references"],
+)
+def test_a_list_that_fills_a_page_is_not_a_table(body):
+    assert found_on(body).objects == ()

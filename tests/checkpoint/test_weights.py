@@ -70,7 +70,9 @@ def test_torchvision_and_timm_resnets_load_and_compute_the_same(tmp_path):
     load_for_training(model, read_weights(str(tmp_path / "resnet.safetensors")), CLASSES)
     images = torch.randn(1, 3, 64, 64)
     expected = torch.nn.Sequential(*list(resnet.children())[:-2])(images)
-    torch.testing.assert_close(model.backbone.bottom_up(images)["res5"], expected, atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(
+        model.eval().backbone.bottom_up(images)["res5"], expected, atol=1e-3, rtol=1e-3
+    )
 
 
 def test_a_detectron2_zoo_backbone_loads(model, tmp_path):

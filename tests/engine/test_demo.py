@@ -10,7 +10,7 @@ from sparsedoc.errors import InputError
 
 def test_the_demo_reports_before_and_after(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(demo, "_TRAINING_PAGES", 10)
-    monkeypatch.setattr(demo, "_TEST_PAGES", 6)
+    monkeypatch.setattr(demo, "_TEST_PAGES", 14)
     with caplog.at_level(logging.INFO):
         demo.run_demo(tmp_path, minutes=0.01)
     assert re.search(r"signature +unknown +\d+", caplog.text)

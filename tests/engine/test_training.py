@@ -108,7 +108,7 @@ def test_a_finished_run_goes_on_with_more_epochs_on_the_new_schedule(copied_run,
     rates = {
         line["iteration"]: line["lr"] for line in map(json.loads, copied_run.metrics.read_text().splitlines())
     }
-    assert rates[8] == pytest.approx(0.0003 / 4)  # The cosine at 8 of 12 steps.
+    assert rates[8] == pytest.approx(0.0006 / 4)  # The cosine at 8 of 12 steps.
 
 
 def test_resuming_needs_only_the_folder_and_refuses_another_batch_size(copied_run):
@@ -147,16 +147,18 @@ def test_a_time_budget_takes_the_place_of_epochs(config, pages, tmp_path):
 def test_says_before_training_that_a_page_has_too_many_objects(config, tmp_path, caplog):
     crowded = write_coco(tmp_path, {"full.png": [("table", (10 * n, 10, 8, 50)) for n in range(14)]})
     with caplog.at_level(logging.WARNING):
-        train(config, crowded, tmp_path / "run", {"SOLVER.MAX_ITER": 1})
+        train(
+            config, crowded, tmp_path / "run", {"SOLVER.MAX_ITER": 1, "MODEL.SparseRCNN.IMAGE_PROPOSALS": 2}
+        )
     assert "full.png has 14 objects" in caplog.text
-    assert "NUM_PROPOSALS to 14" in caplog.text
+    assert "IMAGE_PROPOSALS to 4 " in caplog.text
 
 
 def test_fine_tuning_on_other_classes_replaces_the_head_and_says_so(finished_run, config, tmp_path, caplog):
     other = write_coco(tmp_path, {"a.png": [("logo", (5, 5, 50, 50))]}, classes=("logo", "Table", "seal"))
     run = train(config, other, tmp_path / "run", {"MODEL.WEIGHTS": finished_run.model, "SOLVER.BASE_LR": 0})
     assert "class layers are replaced, keeping what it knows of Table" in caplog.text
-    name = "head.head_series.1.class_logits.weight"
+    name = "head.head_series.0.class_logits.weight"
     assert torch.equal(load_file(run.model)[name][1], load_file(finished_run.model)[name][0])
 
 

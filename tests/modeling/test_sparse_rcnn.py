@@ -155,6 +155,7 @@ def test_only_the_worse_of_overlapping_boxes_of_a_class_is_demoted():
     scores = torch.tensor([[[0.9, 0.1], [0.8, 0.7], [0.3, 0.3]]])
     unchanged = demote_duplicates(boxes, scores, 0.4) == scores
     assert unchanged.tolist() == [[[True, False], [False, True], [True, True]]]
+    assert (demote_duplicates(boxes, torch.ones(1, 3, 1), 0.4) == 1).flatten().tolist() == [True, False, True]
 
 
 def test_image_proposals_learn_to_lie_on_the_objects():

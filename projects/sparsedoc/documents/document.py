@@ -58,7 +58,7 @@ class LastOpened:
     """
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._owner: Document | None = None
         self._handle: Any = None
         self._uses = 0
@@ -67,9 +67,13 @@ class LastOpened:
     def handle(self, owner: Document, open_file: Callable[[], Any]) -> Iterator[Any]:
         with self._lock:
             if owner is not self._owner or self._uses == _USES_OF_A_HANDLE:
-                if self._owner is not None:
-                    self._owner = None
-                    self._handle.close()
+                self.close()
                 self._handle, self._owner, self._uses = open_file(), owner, 0
             self._uses += 1
             yield self._handle
+
+    def close(self) -> None:
+        with self._lock:
+            if self._owner is not None:
+                self._owner = None
+                self._handle.close()

@@ -1,5 +1,6 @@
 """Rendering PDFs. Sizes and boxes are in points on the page as displayed, from its top left."""
 
+import atexit
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,6 +15,7 @@ from sparsedoc.errors import InputError
 
 MAX_RENDERED_PIXELS = 40_000_000  # A4 at 600 dpi has 35 million. Anything larger is rendered smaller.
 _PDFIUM = LastOpened()  # Its lock matters too: PDFium must never run in two threads, even on two files.
+atexit.register(_PDFIUM.close)  # Or pypdfium2 would complain of it.
 
 
 class PdfFile(Document):

@@ -58,8 +58,8 @@ def run_demo(output: Path, minutes: float) -> None:
     after = Detector.load(folder.model)
     drawings += [page.draw(_SIDE) for page in after.predict(starter.SAMPLE)]
     save_contact_sheet(drawings, output / "detections.png", columns=len(drawings) // 2)
-    scores = [_ap50(detector, test) for detector in (before, after)]
-    rows = [[name, *(own.get(name, "unknown") for own in scores)] for name in classes]
+    old, new = _ap50(before, test), _ap50(after, test)
+    rows = [[name, old.get(name, "unknown"), figure] for name, figure in new.items()]
     logger.info(
         "AP50 on %d other generated pages:\n%s", _TEST_PAGES, text_table(["", "before", "after"], rows)
     )

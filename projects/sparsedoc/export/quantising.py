@@ -28,6 +28,7 @@ def quantise(model: onnx.ModelProto, pages: Sequence[np.ndarray]) -> onnx.ModelP
         # White paper times a full-range kernel overflows the 16-bit sums of processors without VNNI.
         "TensorQuantOverrides": {stem.input[1]: [{"axis": 0, "reduce_range": True}]},
     }
+    handlers = list(logging.root.handlers)  # It adds one, which would print our messages twice.
     logging.disable(logging.WARNING)  # Advice to preprocess, which the exporter has done.
     try:
         with tempfile.TemporaryDirectory() as folder:
@@ -43,6 +44,7 @@ def quantise(model: onnx.ModelProto, pages: Sequence[np.ndarray]) -> onnx.ModelP
             return onnx.load(Path(folder, "int8.onnx"))
     finally:
         logging.disable(logging.NOTSET)
+        logging.root.handlers = handlers
 
 
 def _heavy_nodes(graph: onnx.GraphProto) -> list[str]:

@@ -79,6 +79,10 @@ class OpenVinoRuntime(Runtime):
             metadata = (
                 {_CARD_KEY: model.get_rt_info(["framework", _CARD_KEY]).astype(str)} if has_card else {}
             )
+            # OpenVINO keeps outputs in float32. In 16 bits, a stage would look beside the box that it refines.
+            model.add_outputs(
+                [op.input_value(1) for op in model.get_ops() if op.get_type_name() == "ROIAlign"]
+            )
             self._compiled = core.compile_model(model, "CPU", settings)
         self.card = _card_from(metadata, path)
         self.streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
@@ -90,7 +94,7 @@ class OpenVinoRuntime(Runtime):
     def run(self, pages: np.ndarray) -> Iterator[Detections]:
         if not hasattr(self._own, "request"):
             self._own.request = self._compiled.create_infer_request()
-        return map(Detections, *self._own.request.infer(pages, share_inputs=True).to_tuple())
+        return map(Detections, *self._own.request.infer(pages, share_inputs=True).to_tuple()[:3])
 
 
 class OnnxRuntime(Runtime):

@@ -35,5 +35,11 @@ def demote_duplicates(boxes: Tensor, scores: Tensor, least_iou: float) -> Tensor
         scores: (pages, proposals, classes).
     """
     overlapping = iou(boxes[:, :, None], boxes[:, None]) > least_iou
-    best_nearby = (scores[:, None] * overlapping[..., None]).amax(2)
-    return scores.where(scores >= best_nearby, scores * _DUPLICATE_FACTOR)
+    own, other, positions = (
+        scores[:, :, None],
+        scores[:, None],
+        torch.arange(boxes.shape[1], device=boxes.device),
+    )
+    # In 16 bits, duplicates often tie.
+    beats = (other > own) | ((other == own) & (positions < positions[:, None])[..., None])
+    return (scores * _DUPLICATE_FACTOR).where((beats & overlapping[..., None]).any(2), scores)
