@@ -25,8 +25,8 @@ from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
 from tools.packing import pack
 
-# Chosen on cTDaR's validation pages and on Marmot. Generated pages alone would set them too high.
-THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.4}
+# Chosen on cTDaR's validation pages and on Marmot.
+THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.5}
 _VALIDATION_PAGES = 60
 
 

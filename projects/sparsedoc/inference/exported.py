@@ -79,7 +79,7 @@ class OpenVinoRuntime(Runtime):
             metadata = (
                 {_CARD_KEY: model.get_rt_info(["framework", _CARD_KEY]).astype(str)} if has_card else {}
             )
-            # OpenVINO keeps outputs in float32. In 16 bits, a stage would look beside the box that it refines.
+            # Outputs stay in float32. In 16 bits, a stage would look beside the box that it refines.
             model.add_outputs(
                 [op.input_value(1) for op in model.get_ops() if op.get_type_name() == "ROIAlign"]
             )
