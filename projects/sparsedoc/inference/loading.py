@@ -37,7 +37,7 @@ class Machine:
 
 def model_file(model: str | os.PathLike | None, starter_file: Path = starter.GRAPH) -> Path:
     """`model` is a file or a training run's folder. None is the starter model, and so is its name."""
-    if model is None or (str(model) == starter.NAME and not Path(model).exists()):
+    if model is None or (str(model) == starter.NAME and not Path(model, "model.safetensors").exists()):
         return starter_file
     path = Path(model).expanduser()
     path = path / "model.safetensors" if path.is_dir() else path
