@@ -115,6 +115,7 @@ def _check_capacity(cfg: CfgNode, dataset: Dataset) -> None:
     options = cfg.MODEL.SparseRCNN
     counts, proposals = dataset.objects_per_page(), options.NUM_PROPOSALS + options.IMAGE_PROPOSALS
     if cfg.MODEL.META_ARCHITECTURE == "SparseRCNN" and counts.max(initial=0) > proposals:
+        key = "IMAGE_PROPOSALS" if options.IMAGE_PROPOSALS else "NUM_PROPOSALS"
         logger.warning(
             "%s has %d objects, but the model can find only %d a page (%d pages have more). "
             "Set MODEL.SparseRCNN.%s to %d or more.",
@@ -122,8 +123,8 @@ def _check_capacity(cfg: CfgNode, dataset: Dataset) -> None:
             counts.max(),
             proposals,
             (counts > proposals).sum(),
-            "IMAGE_PROPOSALS" if options.IMAGE_PROPOSALS else "NUM_PROPOSALS",
-            counts.max() - options.NUM_PROPOSALS * bool(options.IMAGE_PROPOSALS),
+            key,
+            options[key] + counts.max() - proposals,
         )
 
 

@@ -1,18 +1,18 @@
 """The real use in a few minutes: run the starter model on a PDF, and teach it a class of your own."""
 
+import json
 import logging
 from pathlib import Path
 
-from dataset_registry import read_dataset
+from dataset_registry import ClassChoice
 from sparsedoc import starter
 from sparsedoc.data.generated.writing import generate
 from sparsedoc.documents.drawing import save_contact_sheet
 from sparsedoc.engine.job import Job
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
-from sparsedoc.evaluation.detecting import detect_all
-from sparsedoc.evaluation.evaluation import Evaluation
-from sparsedoc.evaluation.scoring import score
+from sparsedoc.evaluation.detecting import evaluate_exported
+from sparsedoc.evaluation.scoring import Scores, score
 from sparsedoc.inference.detector import Detector
 from sparsedoc.messages import text_table
 
@@ -29,7 +29,6 @@ def run_demo(output: Path, minutes: float) -> None:
     folder, pages = RunFolder(output), output / "generated-pages"
     if not pages.exists():  # Only an earlier demo may be replaced.
         folder.check_is_free(resume=False)
-    pages.mkdir(parents=True, exist_ok=True)
     before = Detector.load()
     logger.info("The starter model on %s:", starter.SAMPLE.name)
     drawings = []
@@ -58,7 +57,8 @@ def run_demo(output: Path, minutes: float) -> None:
     after = Detector.load(folder.model)
     drawings += [page.draw(_SIDE) for page in after.predict(starter.SAMPLE)]
     save_contact_sheet(drawings, output / "detections.png", columns=len(drawings) // 2)
-    old, new = _ap50(before, test), _ap50(after, test)
+    old = _ap50(score(evaluate_exported(starter.GRAPH, str(test), None, ClassChoice(), ())))
+    new = _ap50(json.loads(folder.results.read_text())["datasets"]["test"])
     rows = [[name, old.get(name, "unknown"), figure] for name, figure in new.items()]
     logger.info(
         "AP50 on %d other generated pages:\n%s", _TEST_PAGES, text_table(["", "before", "after"], rows)
@@ -66,8 +66,5 @@ def run_demo(output: Path, minutes: float) -> None:
     logger.info("See the PDF before and after in %s", output / "detections.png")
 
 
-def _ap50(detector: Detector, pages: Path) -> dict[str, str]:
-    truth, card = read_dataset(pages), detector.runtime.card
-    raw = detect_all(detector.runtime, truth)
-    scores = score(Evaluation.of(truth, raw, card.classes, card.thresholds))["classes"]
-    return {name: f"{own['AP50']:.0f}" for name, own in scores.items() if own["AP50"] is not None}
+def _ap50(scores: Scores) -> dict[str, str]:
+    return {name: f"{own['AP50']:.0f}" for name, own in scores["classes"].items() if own["AP50"] is not None}
