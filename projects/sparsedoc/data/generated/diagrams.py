@@ -3,6 +3,9 @@
 import itertools
 import math
 
+import cv2
+import numpy as np
+
 from sparsedoc.data.generated.canvas import Canvas, Point, around
 
 
@@ -121,6 +124,40 @@ def drawing(canvas: Canvas) -> None:
             canvas.arrow((x, y), end)
         if chance.happens(0.5):
             canvas.text(x, y, canvas.style.words.fitting(chance.randint(1, 9)))
+
+
+def traces(canvas: Canvas) -> None:
+    """Waveforms with no frame or axes."""
+    chance, count = canvas.style.chance, canvas.style.chance.randint(1, 4)
+    start, is_square = chance.choice([0, 5 * canvas.letters]), chance.happens(0.3)
+    for row in range(count):
+        middle, reach = canvas.height * (row + 0.5) / count, 0.45 * canvas.height / count
+        turns, noise, decay = chance.skewed(2, 25), chance.choice([0, 0.1, 0.4]), chance.choice([0, 0, 3])
+        points = []
+        for share in (step / 200 for step in range(201)):
+            wave = math.sin(math.tau * turns * share)
+            wave = math.copysign(0.6, wave) if is_square else wave + chance.gauss(0, noise)
+            rise = reach * max(-1, min(1, wave * math.exp(-decay * share)))
+            points.append((start + share * (canvas.width - start), middle + rise))
+        canvas.line(points)
+        if start:
+            canvas.text(0, middle, canvas.style.words.fitting(6), "start")
+
+
+def gel(canvas: Canvas) -> None:
+    """Strips of bands in lanes, as in a blot."""
+    chance, unit = canvas.style.chance, canvas.letters
+    lanes, strips, backing = chance.randint(3, 10), chance.randint(1, 5), chance.choice([20, 200, 235])
+    width, pitch = 0.75 * canvas.width, (canvas.height - 2 * unit) / strips
+    for lane in range(lanes):
+        canvas.text(width * (lane + 0.5) / lanes, 0.7 * unit, canvas.style.words.fitting(2))
+    for strip in range(strips):
+        pixels, top = np.full((60 // strips, 12 * lanes, 3), backing, np.uint8), 2 * unit + strip * pitch
+        for row in chance.sample(range(2, len(pixels) - 3), 1 + 4 // strips**2):
+            for lane in range(lanes):
+                pixels[row : row + 3, 12 * lane + 2 : 12 * lane + 10] = chance.uniform(backing, 255 - backing)
+        canvas.pixels(0, top, width, 0.8 * pitch, cv2.GaussianBlur(pixels, (3, 3), 0))
+        canvas.text(width + unit, top + 0.4 * pitch, canvas.style.words.fitting(6), "start")
 
 
 def screenshot(canvas: Canvas) -> None:

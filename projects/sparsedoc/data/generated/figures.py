@@ -14,6 +14,8 @@ _KINDS = {
     diagrams.flow_chart: 4,
     diagrams.graph: 1.5,
     diagrams.drawing: 2,
+    diagrams.traces: 0.8,
+    diagrams.gel: 0.6,
     diagrams.screenshot: 0.8,
     pictures.photograph: 5,
 }

@@ -64,10 +64,13 @@ def _equation(style: Style, terms: int) -> tuple[str, int]:
         chance.choice(_RELATIONS),
         chance.randint(2, 4),
     )
-    kind = chance.pick({"plain": 14, "flat": 4, "aligned": 3, "cases": 1.2, "matrix": 1.2, "words": 1.2})
+    kind = chance.pick({"plain": 14, "flat": 4, "aligned": 4.5, "cases": 1.2, "matrix": 1.2, "words": 1.2})
     if kind == "aligned":
+        rows, is_system = int(chance.skewed(2, 8)), chance.happens(0.3)
+        start = chance.choice([left, _sum(chance, 1, 2)])
         lines = (
-            f"{left if not row or rows == 3 else ''} &{relation} {_sum(chance, chance.randint(1, 2), terms)}"
+            f"{_term(chance, 1) if is_system else '' if row else start} &{relation} "
+            + _sum(chance, chance.randint(1, 2), terms)
             for row in range(rows)
         )
         return " \\ ".join(lines), 2 * rows

@@ -39,7 +39,7 @@ _CONTENTS: dict[str, dict[str, float]] = {
         "figure": 2.4,
         "pair": 0.3,
         "bullets": 0.6,
-        "code": 0.5,
+        "code": 0.8,
         "authors": 0.15,
     },
     "report": {

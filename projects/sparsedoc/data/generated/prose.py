@@ -115,6 +115,7 @@ def code(style: Style, width: float) -> Block:
     """A listing, or an algorithm between rules."""
     chance, words, depth, lines = style.chance, style.words, 0, []
     is_algorithm, is_numbered = chance.happens(0.5), chance.happens(0.5)
+    comments = chance.choice([0, 0, 0.5])
     for number in range(1, chance.randint(5, 24)):
         depth = min(4, max(0, depth + chance.choice([-1, 0, 0, 1])))
         name, other = (words.phrase(1).lower() for _ in range(2))
@@ -137,6 +138,8 @@ def code(style: Style, width: float) -> Block:
                     f"int {name}, {other};",
                 ]
             )
+        if chance.happens(comments):  # They line up like a column.
+            line += f" #h(1fr) #box(width: 35%)[\\/\\/ {words.fitting(0.3 * width / style.size)}]"
         lines.append((f"#box(width: 2em)[{number}:]" if is_numbered else "") + f"#h({1.5 * depth}em) {line}")
     body = " \\\n".join(lines)
     if is_algorithm:
@@ -147,13 +150,24 @@ def code(style: Style, width: float) -> Block:
     else:
         body = f'#set text(font: "{MONO}", size: 0.8em)\n{body}'
     frame = (
-        "stroke: (y: 0.8pt)"
+        chance.choice(["stroke: (y: 0.8pt)", "stroke: (y: 0.8pt)", "stroke: 0.6pt"])
         if is_algorithm
-        else chance.choice(["stroke: none", "stroke: 0.5pt", f"fill: {rgb(style.tint())}"])
+        else chance.pick(
+            {
+                "stroke: none": 2,
+                "stroke: 0.5pt": 3,
+                "stroke: (y: 0.5pt)": 1,
+                f"fill: {rgb(style.tint())}": 1.5,
+            }
+        )
     )
-    return Block(
-        f"#block(width: 100%, inset: 5pt, {frame})[#set text(dir: ltr)\n{body}]",
+    listing = Block(
+        f"#block(width: {chance.choice([100, 100, 85])}%, inset: 5pt, {frame})"
+        f"[#set text(dir: ltr); #set align(left)\n{body}]",
         (len(lines) + 2) * style.line,
+    )
+    return (
+        captioned(style, width, "Listing", listing, chance.happens(0.3)) if chance.happens(0.4) else listing
     )
 
 

@@ -1,7 +1,7 @@
 """What tables say: statements of figures, results, descriptions and forms."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from sparsedoc.data.generated.style import Style
@@ -65,7 +65,13 @@ def figures(style: Style, letters: float, count: int) -> Cells:
     sections, gaps = chance.choice([0, 0, 0.15]), chance.choice([0, 0, 0, 0.1, 0.5])
     leader = " #box(width: 1fr, repeat(gap: 0.2em)[.])" if label > 18 and chance.happens(0.15) else ""
     currency = chance.happens(0.1)
+    panel = count // chance.randint(2, 3) if count > 8 and chance.happens(0.12) else count
     for index in range(count):
+        if index % panel == 0 and 0 < index < count - 2:
+            rows += [
+                [_spanning(f"#v(0.6em) {words.fitting(label + 8)}", len(widths))],
+                rows[cells.header_rows - 1],
+            ]
         if index < count - 1 and chance.happens(sections):
             rows.append(
                 [
@@ -89,6 +95,34 @@ def figures(style: Style, letters: float, count: int) -> Cells:
             row = [f"#strong[{text}]" for text in row]
         rows.append([f"[{text}]" for text in row])
     return cells
+
+
+def pairs(style: Style, letters: float, count: int) -> Cells:
+    """A label and one value in each row, often with no header."""
+    chance, words = style.chance, style.words
+    label = chance.uniform(0.3, 0.7) * min(letters, 90)
+    value = (
+        words.numbers() if chance.happens(0.6) else lambda: words.fitting(chance.uniform(0.15, 0.4) * label)
+    )
+    header = [[f"[{words.fitting(0.4 * label)}]", f"[{words.fitting(7)}]"]] if chance.happens(0.7) else []
+    rows = [
+        [f"[{words.fitting(label * chance.uniform(0.3, 1))}]", f"[{value()}]"]
+        for _ in range(max(3, count // 2))
+    ]
+    aligns = ["start", chance.choice(["right", "center", "start"])]
+    return Cells(header + rows, [label, max(12, 0.4 * label)], aligns, len(header))
+
+
+def titled(style: Style, cells: Cells) -> Cells:
+    """With a title as the first row, which makes it part of the table."""
+    text = style.words.fitting(style.chance.uniform(0.3, 0.9) * sum(cells.widths))
+    title = _spanning(text, len(cells.widths), style.chance.choice(["center", "start"]))
+    return replace(
+        cells,
+        rows=[[title], *cells.rows],
+        header_rows=cells.header_rows + 1,
+        totals=[row + 1 for row in cells.totals],
+    )
 
 
 def descriptions(style: Style, letters: float, count: int) -> Cells:

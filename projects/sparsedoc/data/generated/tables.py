@@ -9,6 +9,7 @@ from sparsedoc.data.generated.table_cells import Cells
 _CONTENTS = {
     table_cells.figures: 13,
     table_cells.descriptions: 4.5,
+    table_cells.pairs: 2,
     table_cells.marks: 1,
     table_cells.form: 1,
 }
@@ -32,6 +33,8 @@ def bare_table(style: Style, width: float, tallest: float = 560, is_form: bool =
     content = table_cells.form if is_form else chance.pick(_CONTENTS)
     cells = content(style, width / letter, int(chance.skewed(1.8, max(3, min(48, tallest / pitch - 4)))))
     rules = "grid" if content is table_cells.form else chance.pick(_RULES)
+    if rules in ("grid", "frame") and chance.happens(0.2):
+        cells = table_cells.titled(style, cells)
     natural = (sum(cells.widths) + 2.5 * len(cells.widths)) * letter
     total = min(width - 4, natural * chance.uniform(1, 1.3) if chance.happens(0.45) else width)
     shares = [need + 2.5 for need in cells.widths]

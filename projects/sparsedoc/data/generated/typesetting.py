@@ -62,9 +62,8 @@ def _inked_part(pixels: np.ndarray, frame: np.ndarray) -> tuple[int, int, int, i
     region = pixels[top:bottom, left:right]
     if not region.size:
         return None
-    paper = np.median(
-        region[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0
-    )  # A frame is a little larger than its object.
+    # A frame is a little larger than its object.
+    paper = np.median(region[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
     inked = cv2.bitwise_not(cv2.inRange(region, paper - _LEAST_CONTRAST, paper + _LEAST_CONTRAST))
     x, y, width, height = cv2.boundingRect(inked)
     return (left + x, top + y, left + x + width, top + y + height) if min(width, height) > 2 else None
