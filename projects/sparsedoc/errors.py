@@ -12,6 +12,11 @@ class StoppedBySignal(Exception):
     """Training saved its state and stopped. The one argument is the signal's number."""
 
 
+def check_format_version(path: object, stored: int, known: int) -> None:
+    if stored > known:
+        raise InputError(f"{path}: has format version {stored}; upgrade sparsedoc to read it")
+
+
 def some_of(items: Sequence[object], limit: int = 3) -> str:
     """Lists the first few items and counts the rest, to keep a message on one line."""
     shown = ", ".join(str(item) for item in items[:limit])

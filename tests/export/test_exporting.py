@@ -66,7 +66,7 @@ def test_an_export_gives_the_same_detections_at_any_size_and_batch(backbone, tmp
 def test_int8_is_close_and_a_file_that_disagrees_is_refused(pages, tmp_path, monkeypatch):
     source = random_model(tmp_path / "model.safetensors", "srcnn_r50", SHALLOW)
     reference = exporting._exportable(source)
-    traced = exporting.trace(reference.model, "RGB").SerializeToString()
+    traced = exporting.trace(reference.model, "RGB", 330).SerializeToString()
     monkeypatch.setattr(exporting, "trace", lambda *_: onnx.load_from_string(traced))
     export_model(source, tmp_path / "int8.onnx", [str(pages)])
     graph = onnx.load(tmp_path / "int8.onnx").graph

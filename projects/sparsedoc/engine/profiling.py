@@ -73,7 +73,7 @@ def _count(model: nn.Module, pages: list[Page]) -> dict[str, float]:
         module.register_forward_hook(
             lambda layer, inputs, output: layer_counts.append(_as_the_paper_counts(layer, inputs, output))
         )
-    model.may_defer = False  # type: ignore[assignment]
+    model.defers = False  # type: ignore[assignment]
     # Fused attention is invisible to the counter.
     torch.backends.mha.set_fastpath_enabled(False)
     try:

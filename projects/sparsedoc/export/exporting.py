@@ -64,7 +64,7 @@ def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> No
 
 
 def onnx_file(runtime: PyTorchRuntime, calibration: Sequence[np.ndarray]) -> bytes:
-    model = trace(runtime.model, runtime.image_format)
+    model = trace(runtime.model, runtime.image_format, runtime.card.short_side)
     if calibration:
         logger.info("Calibrating on %d pages", len(calibration))
         model = quantise(model, calibration)

@@ -10,41 +10,13 @@ from detectron2.modeling.backbone.resnet import BasicStem
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sparsedoc.export.pooling import RoiAlignPooler
 from sparsedoc.modeling import SparseRCNN
 from sparsedoc.modeling.acceleration import SlicedPoolStem, inference_copy
 from sparsedoc.modeling.deformable import GatheringDeformConv
 from sparsedoc.modeling.pooling import GatherPooler
-from sparsedoc.modeling.pyramid import Pyramid
 
 OPSET = 19
-
-
-class _RoiAlignPooler(GatherPooler):
-    """Runtimes have no weighted gather, but a fast RoiAlign. Each level pools only its own boxes."""
-
-    def forward(self, pyramid: Pyramid, boxes: Tensor, pages: Tensor) -> Tensor:
-        levels = self.levels(boxes, torch.tensor(pyramid.strides))
-        pooled = []
-        for index, (level, stride) in enumerate(zip(pyramid.maps, pyramid.strides, strict=True)):
-            chosen = (levels == index).nonzero()[:, 0]
-            regions = torch.onnx.ops.symbolic(
-                "RoiAlign",
-                (level, boxes.index_select(0, chosen), pages.index_select(0, chosen)),
-                {
-                    "output_height": self.resolution,
-                    "output_width": self.resolution,
-                    "sampling_ratio": self.sampling_ratio,
-                    "spatial_scale": 1 / stride,
-                    "coordinate_transformation_mode": "half_pixel",
-                    "mode": "avg",
-                },
-                dtype=level.dtype,
-                shape=(chosen.shape[0], level.shape[1], self.resolution, self.resolution),
-            )
-            pooled.append(regions.permute(0, 2, 3, 1))
-        # Each box's place among the pooled regions, which are in order of level.
-        order = (levels * boxes.shape[0] + torch.arange(boxes.shape[0])).argsort().argsort()
-        return torch.cat(pooled).index_select(0, order).flatten(1, 2)
 
 
 class _StandardDeformConv(GatheringDeformConv):
@@ -66,7 +38,7 @@ class _StandardDeformConv(GatheringDeformConv):
 
 
 _STAND_INS: dict[type, type] = {
-    GatherPooler: _RoiAlignPooler,
+    GatherPooler: RoiAlignPooler,
     GatheringDeformConv: _StandardDeformConv,
     SlicedPoolStem: BasicStem,
 }
@@ -90,9 +62,10 @@ class _WholeModel(nn.Module):
         return boxes.clamp(min=0).minimum(extents), scores, labels
 
 
-def trace(model: nn.Module, image_format: str) -> onnx.ModelProto:
+def trace(model: nn.Module, image_format: str, short_side: int) -> onnx.ModelProto:
+    """The graph takes any size, and is quickest for pages of this `short_side`."""
     plain: Any = inference_copy(model, torch.float32).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    plain.may_defer = False
+    plain.defers = plain.head.pooler.sampling_ratio == 2 and plain.deferring_pays(short_side**2)
     for module in plain.modules():
         module.__class__ = _STAND_INS.get(type(module), type(module))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

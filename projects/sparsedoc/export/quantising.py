@@ -22,6 +22,7 @@ def quantise(model: onnx.ModelProto, pages: Sequence[np.ndarray]) -> onnx.ModelP
 
     feeds = ({"pages": page[None]} for page in pages)
     stem = next(node for node in model.graph.node if node.op_type == "Conv")
+    sources = {node.name: node.input[0] for node in model.graph.node if node.op_type == "Resize"}
     options = {
         "OpTypesToExcludeOutputQuantization": ["Conv", "Gemm", "MatMul", "Add"],
         "QuantizeBias": False,
@@ -41,21 +42,30 @@ def quantise(model: onnx.ModelProto, pages: Sequence[np.ndarray]) -> onnx.ModelP
                 nodes_to_quantize=_heavy_nodes(model.graph),
                 extra_options=options,
             )
-            return onnx.load(Path(folder, "int8.onnx"))
+            quantised = onnx.load(Path(folder, "int8.onnx"))
     finally:
         logging.disable(logging.NOTSET)
         logging.root.handlers = handlers
+    # Upsampling reads unrounded values, or OpenVINO would convert the large map back and forth.
+    for node in quantised.graph.node:
+        if node.name in sources:
+            node.input[0] = sources[node.name]
+    return quantised
 
 
 def _heavy_nodes(graph: onnx.GraphProto) -> list[str]:
     """Convolutions, the sums and pooling between them, and large matrix products."""
     sizes = {tensor.name: math.prod(tensor.dims) for tensor in graph.initializer}
-    convolved, chosen = set(), []
+    origins: dict[str, str] = {}  # The operator that made each tensor, light ones aside.
+    chosen = []
     for node in graph.node:
-        follows_convolution = any(name in convolved for name in node.input)
-        if node.op_type == "Conv" or (node.op_type in ("Add", "Relu", "MaxPool") and follows_convolution):
-            convolved.add(node.output[0])
+        sources = {origins.get(name) for name in node.input}
+        # Not the pyramid's sums, which runtimes then fuse into the convolution before them.
+        between = node.op_type in ("Add", "Relu", "MaxPool") and "Conv" in sources and "Resize" not in sources
+        is_large = node.op_type in ("Gemm", "MatMul") and sizes.get(node.input[1], 0) >= _LEAST_WEIGHTS
+        # Not the deferred convolution: the calibration pages may have no small box to show its range.
+        if node.op_type == "Conv" or between or (is_large and "RoiAlign" not in sources):
             chosen.append(node.name)
-        elif node.op_type in ("Gemm", "MatMul") and sizes.get(node.input[1], 0) >= _LEAST_WEIGHTS:
-            chosen.append(node.name)
+        kept = origins.get(node.input[0], "") if node.op_type == "Reshape" else node.op_type
+        origins[node.output[0]] = "Conv" if between else kept
     return chosen

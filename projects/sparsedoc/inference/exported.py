@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sparsedoc.errors import InputError
+from sparsedoc.errors import InputError, check_format_version
 from sparsedoc.inference.detections import Detections
 from sparsedoc.inference.runtime import ModelCard, Runtime
 
@@ -30,10 +30,7 @@ def card_as_metadata(card: ModelCard) -> dict[str, str]:
 def _card_from(metadata: Mapping[str, str], path: Path) -> ModelCard:
     try:
         stored = json.loads(metadata[_CARD_KEY])
-        if stored["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: has format version {stored['format_version']}; upgrade sparsedoc to read it"
-            )
+        check_format_version(path, stored["format_version"], FORMAT_VERSION)
         return msgspec.convert(stored, ModelCard)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: was not written by sparsedoc export") from error
@@ -66,9 +63,11 @@ def _import_openvino() -> Any:
 class OpenVinoRuntime(Runtime):
     def __init__(self, path: Path, precision: str, threads: int) -> None:
         core = _import_openvino().Core()
+        cores = threads or os.cpu_count() or 1
         settings: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": threads,
-            "NUM_STREAMS": max(1, (threads or os.cpu_count() or 1) // _CORES_PER_PAGE),
+            # With one page at a time, cores would idle through its many small operators.
+            "NUM_STREAMS": max(min(cores, 2), cores // _CORES_PER_PAGE),
             "ENABLE_CPU_PINNING": False,
         }
         if precision != "auto":
@@ -107,9 +106,8 @@ class OnnxRuntime(Runtime):
             providers.insert(0, ("CUDAExecutionProvider", cuda))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 3
-        options.add_session_config_entry(
-            "session.intra_op.allow_spinning", "0"
-        )  # Decoding needs the cores too.
+        # Decoding needs the cores too.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with _explained(path, "ONNX Runtime"):
             self._session = onnxruntime.InferenceSession(path, options, providers)
         on_gpu = "CUDAExecutionProvider" in self._session.get_providers()

@@ -23,9 +23,8 @@ class GatheringDeformConv(DeformConv):
     def _sample(self, x: Tensor, offset: Tensor) -> Tensor:
         """What each tap of the kernel reads at each output place: (pages, channels, places, taps)."""
         pages, channels, height, width = x.shape
-        moves = offset.permute(0, 2, 3, 1).unflatten(
-            3, (*self.kernel_size, 2)
-        )  # (pages, y, x, tap y, tap x, 2)
+        # (pages, y, x, tap y, tap x, 2)
+        moves = offset.permute(0, 2, 3, 1).unflatten(3, (*self.kernel_size, 2))
         corners = []
         for axis, length in enumerate((height, width)):
             places = torch.arange(offset.shape[2 + axis]) * self.stride[axis] - self.padding[axis]

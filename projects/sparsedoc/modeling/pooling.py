@@ -91,10 +91,10 @@ class GatherPooler(nn.Module):
             (small,), _pool_then_convolve(pyramid, unfinished, weights[small]).to(pooled.dtype)
         )
 
-    def _taps(
+    def _samples(
         self, low: Tensor, high: Tensor, length: Tensor, samples: int | Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The cells that each bin reads along one axis, and their weights: (boxes, resolution, taps).
+        """Where each bin samples along one axis, and with what weights: (boxes, resolution, samples).
 
         Args:
             samples: how many a bin takes: one number, or one for each box.
@@ -107,12 +107,17 @@ class GatherPooler(nn.Module):
         points = (low[:, None, None] + fractions * (high - low)[:, None, None]).nan_to_num(-2.0)
         last = length[:, None, None] - 1
         taken = (points >= -1) & (points <= last + 1) & (steps < counts)
-        points = points.clamp(min=0).minimum(last)
+        return points.clamp(min=0).minimum(last), taken / counts
+
+    def _taps(
+        self, low: Tensor, high: Tensor, length: Tensor, samples: int | Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The cells on either side of each sample, and their weights: (boxes, resolution, taps)."""
+        points, weights = self._samples(low, high, length, samples)
         before = points.long()
         beyond = points - before
-        cells = torch.stack([before, (before + 1).minimum(last)], dim=3)
-        weights = torch.stack([1 - beyond, beyond], dim=3) * (taken / counts)[..., None]
-        return cells.flatten(2), weights.flatten(2)
+        cells = torch.stack([before, (before + 1).minimum(length[:, None, None] - 1)], dim=3)
+        return cells.flatten(2), (torch.stack([1 - beyond, beyond], dim=3) * weights[..., None]).flatten(2)
 
     def _adaptive(self, table: Tensor, boxes: Tensor, start: Tensor, height: Tensor, width: Tensor) -> Tensor:
         """With no sampling ratio a bin takes a sample for each cell that it spans, so bags differ in size."""
@@ -173,13 +178,13 @@ def _gather(table: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
 
 def _pool_then_convolve(pyramid: Pyramid, cells: Tensor, weights: Tensor) -> Tensor:
     """Pooling and convolution are both linear, so pool the nine shifted maps and apply the kernel after."""
-    convolution = pyramid.deferred
-    assert convolution is not None and convolution.bias is not None
     steps = torch.arange(3, dtype=cells.dtype, device=cells.device)
     shifts = (steps[:, None] * (pyramid.maps[0].shape[3] + 2) + steps).view(9, 1)
     patches = _gather(
         pyramid.deferred_table, cells[:, :, None] + shifts, weights[:, :, None].expand(-1, -1, 9, -1)
     )
+    convolution = pyramid.deferred
+    assert convolution is not None and convolution.bias is not None
     kernel = convolution.weight.permute(0, 2, 3, 1).flatten(1)
     # Samples beyond the map count as zero, bias included.
     return F.linear(patches.flatten(2), kernel) + weights.sum(2, keepdim=True) * convolution.bias

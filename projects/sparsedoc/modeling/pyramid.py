@@ -29,9 +29,13 @@ class Pyramid:
         return torch.cat([_cells(level) for level in self.maps[self.deferred is not None :]])
 
     @cached_property
+    def bordered(self) -> Tensor:
+        """The unfinished level, inside the convolution's border of zeros."""
+        return F.pad(self.maps[0], (1, 1, 1, 1))
+
+    @cached_property
     def deferred_table(self) -> Tensor:
-        """The cells of the unfinished level, inside the convolution's border of zeros."""
-        return F.pad(self.maps[0].permute(0, 2, 3, 1), (0, 0, 1, 1, 1, 1)).flatten(0, 2)
+        return _cells(self.bordered)
 
     @cached_property
     def layout(self) -> Tensor:

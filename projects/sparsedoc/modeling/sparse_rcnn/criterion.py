@@ -45,9 +45,8 @@ class SetCriterion:
         losses = {}
         for name, loss in proposal_losses(predictions, targets, slots, self.weighting).items():
             divisor: float | Tensor = objects
-            if (
-                name == "loss_ce" and not self.weighting.use_focal
-            ):  # A weighted mean, as cross-entropy takes it.
+            # A weighted mean, as cross-entropy takes it.
+            if name == "loss_ce" and not self.weighting.use_focal:
                 matched = (slots[0] != UNMATCHED).sum()
                 divisor = matched + self.weighting.no_object_weight * (slots[0].numel() - matched)
             *earlier, losses[name] = (loss * weights).sum((1, 2)) / divisor

@@ -33,7 +33,7 @@ _DUPLICATE_IOU = 0.4
 class SparseRCNN(PageDetector):
     """Sparse R-CNN (Sun et al., 2021)."""
 
-    may_defer = True  # See `fpn_pyramid`. Counting the architecture's arithmetic switches it off.
+    defers: bool | None = None  # See `fpn_pyramid`. None decides for each batch.
 
     @configurable
     def __init__(
@@ -160,12 +160,15 @@ class SparseRCNN(PageDetector):
         )
         return (learned, None) if self.proposer is None else self.proposer(pyramid, learned)
 
-    def _pyramid(self, stages: dict[str, Tensor], images: Tensor) -> Pyramid:
-        # Deferring pays unless over half of the boxes are small, as they are for any level but P2.
-        # A GPU would lose more by waiting to learn which boxes those are.
+    def deferring_pays(self, page_pixels: int) -> bool:
+        """It does unless over half of the boxes are small, as they are for any level but P2."""
         proposals = self.init_proposal_boxes.num_embeddings + (self.proposer.count if self.proposer else 0)
         boxes = proposals * len(self.head.head_series) * self.head.runs
         stride = self.backbone.output_shape()[self.in_features[0]].stride
-        defer = self.may_defer and images.is_cpu and stride == 4
-        defer = defer and boxes * _CELLS_PER_DEFERRED_BOX / 2 < images.shape[2] * images.shape[3] / stride**2
+        return stride == 4 and boxes * _CELLS_PER_DEFERRED_BOX / 2 < page_pixels / stride**2
+
+    def _pyramid(self, stages: dict[str, Tensor], images: Tensor) -> Pyramid:
+        defer = self.defers
+        if defer is None:  # A GPU would lose more by waiting to learn which boxes are small.
+            defer = images.is_cpu and self.deferring_pays(images.shape[2] * images.shape[3])
         return fpn_pyramid(self.backbone, stages, self.in_features, defer)
