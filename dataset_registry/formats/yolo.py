@@ -88,7 +88,7 @@ def _settings(path: Path) -> dict[Any, Any]:
     try:
         # Everything as text, or a class named "no" would become False.
         settings = yaml.load(path.read_bytes(), yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML ({' '.join(str(error).split())})") from error
     if not isinstance(settings, dict) or not isinstance(settings.get("names"), list | dict):
         raise InputError(f"{path}: not a YOLO dataset file, because it has no list of names")
@@ -128,9 +128,8 @@ def read_yolo(draft: Draft, search: ImageSearch, source: Source, images: Path | 
         }
         for file in files:
             page = draft.add_page(file, draft.page_size(file))
-            if label_file := unused.pop(
-                Path(file).stem.casefold(), None
-            ):  # Without one, the page has no objects.
+            # Without one, the page has no objects.
+            if label_file := unused.pop(Path(file).stem.casefold(), None):
                 pages[label_file] = page
         for orphan in unused.values() if complete else ():
             if not orphan.name.lower().startswith("readme"):

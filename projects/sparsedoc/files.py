@@ -13,10 +13,19 @@ from sparsedoc.errors import InputError
 
 
 @contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Names `path` if the disk is full or closed."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+
+
+@contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Yields a file that takes the place of `path` once it is completely on disk."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
@@ -26,8 +35,6 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
 
 
 def write_text(path: Path, text: str) -> None:
@@ -49,13 +56,12 @@ def remove_partial_files(folder: Path) -> None:
 def holding(folder: Path) -> Iterator[None]:
     """Makes the folder, and keeps other runs out of it for the duration."""
     lock = FileLock(folder / ".lock", timeout=0)
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{folder}: another run is writing to this folder") from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written ({error.strerror})") from error
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"{folder}: another run is writing to this folder") from None
     try:
         remove_partial_files(folder)
         yield

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -10,12 +11,15 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from dataset_registry import ClassChoice, read_dataset
+from sparsedoc import Detector
 from sparsedoc.errors import InputError
 from sparsedoc.evaluation.outside_detections import evaluate_file
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.inference.loading import Machine
 from sparsedoc.prediction.job import PredictionJob, predict
 from sparsedoc.prediction.writers import Outputs
+from tests.cli.test_evaluate import invoke
+from tests.dataset_registry import stand_ins
 from tests.helpers import command, contents, edit_json, results_of
 from tests.ink import inked_image, write_ink_model, write_pdf
 
@@ -221,3 +225,30 @@ def test_a_pdfs_detections_are_scored_against_the_dataset_made_from_them(run, tm
     out = tmp_path / "out"
     evaluation = evaluate_file(out / "detections.jsonl", str(out), None, ClassChoice(), (), None)
     assert score(evaluation)["weighted_F1"] == pytest.approx(100)
+
+
+def test_a_folders_pdfs_are_found_without_their_suffix(ink_model, tmp_path):
+    for name in ("report", "2104.01234v2", "a.pdf.bak"):
+        write_pdf(tmp_path / name)
+    (tmp_path / "LICENSE").write_text("No document")
+    found = [Path(page.source).name for page in Detector.load(ink_model).predict(tmp_path)]
+    assert found == ["2104.01234v2", "report"]
+
+
+def test_a_file_name_that_is_not_unicode_is_scored(ink_model, tmp_path):
+    name = os.fsdecode(b"caf\xe9")
+    inked_image(size=stand_ins.SIZE).save(tmp_path / f"{name}.png")
+    stand_ins.voc(tmp_path / f"{name}.xml", corners=[("table", (40, 60, 120, 100))])
+    invoke("predict", tmp_path / f"{name}.png", "--model", ink_model, "--out", tmp_path / "found")
+    invoke(
+        "evaluate",
+        "--truth",
+        tmp_path,
+        "--detections",
+        tmp_path / "found/detections.jsonl",
+        "--out",
+        tmp_path / "scored",
+    )
+    assert json.loads((tmp_path / "scored/results.json").read_text())["datasets"]["test"][
+        "AP50"
+    ] == pytest.approx(100)

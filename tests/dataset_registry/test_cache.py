@@ -1,11 +1,15 @@
 import os
 import time
+from contextlib import closing
 
 import numpy as np
+import psutil
 import pytest
 
 from dataset_registry import ReadOptions, cache, read_dataset
 from dataset_registry.problems import Kind
+from sparsedoc.config import load_config
+from sparsedoc.data.loader import TrainingPages
 from tests.dataset_registry import stand_ins
 from tests.helpers import contents
 
@@ -68,3 +72,14 @@ def test_a_damaged_or_unwritable_cache_is_done_without(tmp_path, cache_folder, m
     assert contents(read_into_cache(tmp_path)) == expected
     monkeypatch.setenv("SPARSEDOC_CACHE", str(entry))
     assert contents(read_dataset(tmp_path, split="train")) == expected
+
+
+def test_eight_loader_workers_make_no_copy_of_the_annotations(tmp_path):
+    stand_ins.publaynet(tmp_path)
+    dataset, children = read_into_cache(tmp_path), psutil.Process().children()
+    cfg = load_config("configs/custom/srcnn_tiny.yaml", ["DATALOADER.NUM_WORKERS", "8"])
+    pages = TrainingPages(cfg, [dataset], dataset.classes)
+    with closing(pages.batches(0)) as batches:
+        assert len(next(batches)) == 4
+        assert psutil.Process().children() == children
+    assert pages._datasets[0].objects.boxes is dataset.objects.boxes

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import safetensors.torch
 import yaml
 from detectron2.config import CfgNode
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from sparsedoc.config.defaults import default_config
 from sparsedoc.config.loading import flatten
-from sparsedoc.errors import InputError
+from sparsedoc.errors import InputError, check_format_version
 from sparsedoc.files import atomic_file
 
 FORMAT_VERSION = 1
@@ -61,10 +62,8 @@ def read_model_info(path: Path) -> ModelInfo | None:
             metadata = file.metadata() or {}
         if metadata.get("format") != "sparsedoc":
             return None
-        if int(metadata["format_version"]) > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: has format version {metadata['format_version']}; upgrade sparsedoc to read it"
-            )
-        return ModelInfo(**{name: json.loads(metadata[name]) for name in ModelInfo.__annotations__})
+        check_format_version(path, int(metadata["format_version"]), FORMAT_VERSION)
+        fields = {name: json.loads(metadata[name]) for name in ModelInfo.__annotations__}
+        return msgspec.convert(fields, ModelInfo)
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
         raise InputError(f"{path}: damaged or not a model file ({error})") from error

@@ -46,7 +46,7 @@ def evaluate(
     scope = truth, images, ClassChoice.parse(classes or (), rename or ()), name_pairs(class_map or ())
     if detections is not None:
         return write_results(out, {"test": evaluate_file(detections, *scope, threshold)})
-    if model is not None and is_exported(model_file(model)):
+    if model is not None and is_exported(model := model_file(model)):
         return write_results(out, {"test": evaluate_exported(model, *scope)})
     require_detectron2()
     from sparsedoc.engine.job import Job

@@ -40,7 +40,7 @@ def load_config(file: str | Path | None, overrides: Sequence[str] = ()) -> CfgNo
 def _merge_file(cfg: CfgNode, path: Path, heirs: tuple[Path, ...]) -> None:
     try:
         settings = yaml.safe_load(path.read_bytes())  # As bytes, so that the locale plays no part.
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML ({' '.join(str(error).split())})") from error
     if not isinstance(settings, dict):
         raise InputError(f"{path}: not a config, because it holds no keys and values")

@@ -29,8 +29,9 @@ class TrainingPages:
 
     def __init__(self, cfg: CfgNode, datasets: Sequence[Dataset], classes: Sequence[str]) -> None:
         repeats = cfg.DATASETS.REPEATS or [1] * len(datasets)
-        datasets = [dataset for dataset, count in zip(datasets, repeats, strict=True) for _ in range(count)]
-        self._datasets = [dataset.with_classes(classes) for dataset in datasets]
+        parts = np.repeat(np.arange(len(datasets)), repeats).tolist()
+        relabelled = [dataset.with_classes(classes) for dataset in datasets]
+        self._datasets, datasets = [relabelled[part] for part in parts], [datasets[part] for part in parts]
         self._unlabelled = [
             [
                 index

@@ -39,12 +39,23 @@ def find_files(path: str | os.PathLike, skip: Callable[[Path], bool] = lambda fo
         seen.add(Path(folder).resolve())
         below = (Path(folder, name) for name in sorted(inner) if not name.startswith("."))
         inner[:] = [one.name for one in below if one.resolve() not in seen and not skip(one)]
-        wanted = (name for name in sorted(names) if name.lower().endswith((".pdf", *IMAGE_SUFFIXES)))
-        found += [str(Path(folder, name)) for name in wanted if not name.startswith(".")]
+        visible = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        found += [str(file) for file in visible if _is_document(file)]
     found += [str(error.filename) for error in unlisted]  # Opening them reports why.
     if not found:
         raise InputError(f"{path}: holds no PDFs or images")
     return found
+
+
+def _is_document(file: Path) -> bool:
+    if file.suffix.lower() in (".pdf", *IMAGE_SUFFIXES):
+        return True
+    if file.suffix[1:2].isalpha() or not file.is_file():
+        return False
+    try:  # Downloads and faxes have names such as "report" and "2104.01234v2".
+        return isinstance(open_document(str(file), None), PdfFile | TiffFile)
+    except InputError:
+        return True  # So that it is reported.
 
 
 @dataclass(frozen=True)

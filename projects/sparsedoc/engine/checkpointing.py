@@ -14,7 +14,7 @@ from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings
 from sparsedoc.checkpoint.pickles import read_pickle
 from sparsedoc.checkpoint.weights import Weights, load_whole
 from sparsedoc.engine.trainer import Trainer
-from sparsedoc.errors import InputError, first_line
+from sparsedoc.errors import InputError, check_format_version, first_line
 from sparsedoc.files import atomic_file
 
 logger = logging.getLogger(__name__)
@@ -82,8 +82,5 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     state = read_pickle(path)
     if not isinstance(state, dict) or "sparsedoc_model" not in state:
         raise InputError(f"{path}: not a checkpoint that sparsedoc wrote")
-    if state["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: has format version {state['format_version']}; upgrade sparsedoc to read it"
-        )
+    check_format_version(path, state["format_version"], FORMAT_VERSION)
     return state

@@ -64,9 +64,8 @@ def _spawn(main: Callable[[Job], None], job: Job, backend: str) -> None:
 def _spawned(
     local_rank: int, main: Callable[[Job], None], job: Job, backend: str, url: str, failures: SimpleQueue
 ) -> None:
-    signal.signal(
-        signal.SIGINT, signal.SIG_DFL
-    )  # Until training handles it: stop without a traceback for each rank.
+    # Until training handles it: stop without a traceback for each rank.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         rank, ranks = job.machine_rank * job.num_gpus + local_rank, job.num_machines * job.num_gpus
         _run_rank(main, job, backend, url, rank, ranks, job.num_gpus)

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import threading
 import warnings
 
 import cv2
@@ -26,4 +27,8 @@ def tune_process() -> None:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, torch.get_num_threads() // comm.get_local_size()))
     warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming")  # From Detectron2's anchors.
+    # TensorBoard's thread would print a full disk's error, which it also passes on to the run.
+    threading.excepthook = lambda failure: (
+        isinstance(failure.exc_value, OSError) or threading.__excepthook__(failure)
+    )
     PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback.

@@ -27,7 +27,7 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
             if parameter.requires_grad:
                 groups[factor, solver.WEIGHT_DECAY if decay is None else decay].append(parameter)
     settings = [
-        {"params": group, "rate_factor": factor, "weight_decay": decay}
+        {"params": group, "lr": solver.BASE_LR * factor, "rate_factor": factor, "weight_decay": decay}
         for (factor, decay), group in groups.items()
     ]
     if solver.OPTIMIZER == "SGD":
@@ -35,6 +35,17 @@ def build_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
             settings, solver.BASE_LR, solver.MOMENTUM, nesterov=solver.NESTEROV, fused=True
         )
     return torch.optim.AdamW(settings, solver.BASE_LR, fused=True)
+
+
+def build_clipping_optimizer(cfg: CfgNode, model: nn.Module) -> torch.optim.Optimizer:
+    """For trainers that leave clipping to the optimiser, as Detectron2's `DefaultTrainer` does."""
+    optimizer = build_optimizer(cfg, model)
+
+    def clip(*_: object) -> None:
+        clip_gradients(list(model.parameters()), cfg.SOLVER.CLIP_GRADIENTS)
+
+    optimizer.register_step_pre_hook(clip)
+    return optimizer
 
 
 def clip_gradients(parameters: Sequence[nn.Parameter], clipping: CfgNode) -> Tensor:

@@ -31,4 +31,5 @@ def trace_refinement(
     boxes = torch.cat([proposals.boxes, predictions.boxes[:, 0]]).cpu().numpy()
     scores = model.scores(predictions.logits[-1], predictions.boxes[-1])[0].cpu()
     scale = (page["width"] / page["image"].shape[2], page["height"] / page["image"].shape[1]) * 2
-    return Refinement(name, index, boxes * scale, (scores.numpy() >= thresholds).any(1))
+    drawn = model.proposer.count if model.proposer else 0
+    return Refinement(name, index, boxes * scale, (scores.numpy() >= thresholds).any(1), drawn)

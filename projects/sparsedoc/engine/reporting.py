@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from detectron2.engine import HookBase
@@ -14,6 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn
 
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.trainer import Trainer
+from sparsedoc.files import writing_to
 
 logger = logging.getLogger(__name__)
 _WRITE_PERIOD = 20  # steps
@@ -27,12 +28,15 @@ def logging_to(folder: RunFolder) -> Iterator[None]:
         return
     handler = logging.FileHandler(folder.log, encoding="utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    # On a full disk, the message that matters is the one from saving the run.
+    handler.handleError = lambda record: None  # type: ignore[method-assign]
     logging.getLogger().addHandler(handler)
     try:
         yield
     finally:
         logging.getLogger().removeHandler(handler)
-        handler.close()
+        with suppress(OSError):
+            handler.close()
 
 
 class Reporting(HookBase):
@@ -41,6 +45,7 @@ class Reporting(HookBase):
     trainer: Trainer
 
     def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder.path
         self._writers = [JSONWriter(str(folder.metrics)), TensorboardXWriter(str(folder.path))]
         console = Console(stderr=True)
         self._bar = Progress(
@@ -61,8 +66,9 @@ class Reporting(HookBase):
         trainer, now = self.trainer, time.monotonic()
         validated = trainer.storage.latest().get("validation/AP", (0, -1))[1] == trainer.storage.iter
         if trainer.iter % _WRITE_PERIOD == 0 or validated or trainer.stop_signal:
-            for writer in self._writers:
-                writer.write()
+            with writing_to(self._folder):
+                for writer in self._writers:
+                    writer.write()
         left = (
             (now - self._began_at) * (1 - trainer.progress) / max(trainer.progress - self._began_from, 1e-9)
         )
@@ -80,4 +86,5 @@ class Reporting(HookBase):
         if not self._bar.disable:
             self._bar.stop()
         for writer in self._writers:
-            writer.close()
+            with suppress(OSError):  # It would hide the error that ended the run.
+                writer.close()

@@ -35,8 +35,12 @@ class RunFolder:
 
     def clear(self) -> None:
         """Deletes what a run writes, and nothing else."""
-        own = (self.checkpoint, self.model, self.results, self.metrics, self.path / "report.html")
-        for file in (*own, *saved_evaluations(self.path).values(), *self.path.glob("events.out.tfevents.*")):
+        self.clear_results()
+        for file in (self.checkpoint, self.model, self.metrics, *self.path.glob("events.out.tfevents.*")):
+            file.unlink(missing_ok=True)
+
+    def clear_results(self) -> None:
+        for file in (self.results, self.path / "report.html", *saved_evaluations(self.path).values()):
             file.unlink(missing_ok=True)
 
     def for_evaluation(self, overwrite: bool) -> "RunFolder":

@@ -64,6 +64,8 @@ def train(job: Job) -> None:
         if comm.is_main_process():
             if job.overwrite:  # Only now that the new run is known to be sound.
                 folder.clear()
+            elif not trainer.finished:  # They would pass for those of the longer run.
+                folder.clear_results()
             write_text(folder.config, cfg.dump())
             trainer.register_hooks([Reporting(folder)])
         trainer.train()

@@ -10,7 +10,7 @@ from sparsedoc.documents.images import Picture, Size, read_image
 from sparsedoc.errors import InputError
 from sparsedoc.evaluation.evaluation import Evaluation, Pairs, check_mapping, class_mapping
 from sparsedoc.inference.detections import Detections
-from sparsedoc.inference.loading import Machine, load_runtime, model_file
+from sparsedoc.inference.loading import Machine, load_runtime
 from sparsedoc.inference.runtime import Runtime
 
 
@@ -36,7 +36,7 @@ def detect_all(runtime: Runtime, dataset: Dataset) -> list[Detections]:
 def evaluate_exported(
     model: Path, annotations: str, images: Path | None, choice: ClassChoice, mapping: Pairs
 ) -> Evaluation:
-    runtime = load_runtime(model_file(model), Machine())
+    runtime = load_runtime(model, Machine())
     (truth,), card = choice.apply([read_dataset(annotations, ReadOptions(images), "test")]), runtime.card
     raise_or_warn(truth.source, truth.problems)
     check_mapping(card.classes, [truth], mapping)

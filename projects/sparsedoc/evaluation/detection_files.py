@@ -63,27 +63,35 @@ def read_detections(path: Path, truth: Dataset) -> tuple[list[Detections], list[
     """Each of `truth`'s pages' detections, and the class names that their labels refer to."""
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
-        if is_json_lines(path):
-            found = _from_lines(path, msgspec.json.Decoder(_Line, strict=False).decode_lines(content), truth)
-        else:
-            found = _from_coco(
-                path,
-                msgspec.json.decode(content, type=list[_Result] | _ResultsAsDataset, strict=False),
-                truth,
-            )
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        parsed: Any = (
+            _parse_lines(content)
+            if is_json_lines(path)
+            else msgspec.json.decode(content, type=list[_Result] | _ResultsAsDataset, strict=False)
+        )
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {_complaint(path, content, error)}") from error
+    found = (_from_lines if is_json_lines(path) else _from_coco)(path, parsed, truth)
     _check_boxes(path, truth, found)
     by_page = found.detections.take(np.argsort(found.pages, kind="stable"))
     return by_page.split(np.bincount(found.pages, minlength=len(truth))), found.classes
+
+
+def _parse_lines(content: bytes) -> list[_Line]:
+    lines = []
+    for number, line in enumerate(content.splitlines(), 1):
+        try:  # Not msgspec's own parser, which refuses file names that are not valid Unicode.
+            if line.strip():
+                lines.append(msgspec.convert(json.loads(line, parse_constant=int), _Line, strict=False))
+        except ValueError as error:
+            raise ValueError(f"line {number}: {getattr(error, 'msg', error)}") from error
+    return lines
 
 
 def _complaint(path: Path, content: bytes, error: Exception) -> str:
     if re.search(rb"[:,\[]\s*-?(NaN|Infinity)\b", content):
         return "holds NaN or Infinity in place of a number"
     if is_json_lines(path):
-        cause = re.sub(r"`\$\[(\d+)\]\.?", lambda found: f"line {int(found[1]) + 1}, `", str(error))
-        return f"not JSON Lines of pages, in UTF-8 ({cause})"
+        return f"not JSON Lines of pages, in UTF-8 ({error})"
     return f"not COCO results in UTF-8 ({error}); a file with a line for each page must end in .jsonl"
 
 
@@ -165,9 +173,9 @@ def _locate(
         scales, entries, truth.pages.sizes[pages].tolist(), strict=True
     ):
         if width and height and true_width:
-            if min(width, height) < 0 or not Size(true_width, true_height).has_shape_of(
-                Size(round(100 * width), round(100 * height))
-            ):
+            if not 0 < min(width, height) <= max(width, height) < 1e9 or not Size(
+                true_width, true_height
+            ).has_shape_of(Size(round(100 * width), round(100 * height))):
                 raise InputError(
                     f"{path}: gives {source} as {width:g}×{height:g}, but it is {true_width}×{true_height}"
                 )

@@ -1,7 +1,6 @@
 """A detector's output on one dataset, over the classes that the two share."""
 
 import json
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from dataset_registry import Dataset
 from dataset_registry.dataset import Objects, Pages
 from dataset_registry.strings import Strings
 from sparsedoc.class_names import class_key, class_positions, distinct_classes
-from sparsedoc.errors import InputError, some_of
+from sparsedoc.errors import InputError, check_format_version, some_of
 from sparsedoc.evaluation.average_precision import precision_curves
 from sparsedoc.evaluation.matching import Matches, match_detections
 from sparsedoc.files import atomic_file
@@ -129,10 +128,7 @@ class Evaluation:
         try:
             with np.load(path, allow_pickle=False) as stored:
                 header = json.loads(stored["header"].tobytes())
-                if header["format_version"] > FORMAT_VERSION:
-                    raise InputError(
-                        f"{path}: has format version {header['format_version']}; upgrade sparsedoc to read it"
-                    )
+                check_format_version(path, header["format_version"], FORMAT_VERSION)
                 files, classes = Strings.of(header["files"]), tuple(header["classes"])
                 edges = np.searchsorted(stored["pages"], np.arange(len(files) + 1))
                 pages = Pages(
@@ -147,7 +143,9 @@ class Evaluation:
                 )
                 found = Detections(*(stored[f"found_{name}"] for name in Detections._fields))
                 raw = found.split(stored["found_counts"])
-        except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
+        except InputError:
+            raise
+        except Exception as error:  # A damaged archive fails in many ways.
             raise InputError(f"{path}: damaged ({error})") from error
         truth = Dataset(str(path), classes, tuple(range(len(classes))), pages, objects)
         return cls(truth, raw, header["thresholds"], {name: name for name in classes}, {})

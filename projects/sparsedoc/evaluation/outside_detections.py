@@ -49,9 +49,8 @@ def evaluate_file(
             f"{some_of(truth.classes, 8)}. --map {unknown[0]}=CLASS scores one as another, and --map "
             f"{unknown[0]}={NOT_SCORED} leaves it out"
         )
-    if is_json_lines(
-        path
-    ):  # It has no list of classes, so one that it never names has been missed throughout.
+    # It has no list of classes, so one that it never names has been missed throughout.
+    if is_json_lines(path):
         named = {class_key(name) for name in (*classes, *targets)}
         missed = [name for name in truth.classes if class_key(name) not in named]
         classes, targets = classes + missed, targets + missed

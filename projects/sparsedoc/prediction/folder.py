@@ -11,7 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypedDict
+
+import msgspec
 
 from sparsedoc.errors import InputError, some_of
 from sparsedoc.files import remove_partial_files, write_json
@@ -20,6 +22,31 @@ from sparsedoc.prediction.writers import COCO_FILE, Outputs, coco_of, name_in, s
 
 FORMAT_VERSION = 1
 _JOURNAL, _DETECTIONS = "job.jsonl", "detections.jsonl"
+
+
+_Number = Annotated[float, msgspec.Meta(ge=0, lt=1e9)]
+_Side = Annotated[float, msgspec.Meta(gt=0, lt=1e9)]
+
+
+class _SourceLine(TypedDict):
+    source: str
+    path: str
+    digest: str
+    name: Annotated[str, msgspec.Meta(pattern=r"^[\w.~-]+$")]
+
+
+class _Object(TypedDict):
+    label: str
+    score: _Number
+    box: tuple[_Number, _Number, _Number, _Number]
+
+
+class _PageLine(TypedDict):
+    source: str
+    page: int
+    width: _Side
+    height: _Side
+    objects: list[_Object]
 
 
 def digest(path: Path) -> str:
@@ -81,10 +108,13 @@ class PredictionFolder:
             )
         try:
             for line in lines:
-                self._remember(line)
-            for line in read_lines(self.detections):
-                self.done[line["source"]].add(line["page"])
-        except KeyError as error:
+                self._remember(msgspec.convert(line, dict[str, str] if "coco" in line else _SourceLine))
+            for page in (msgspec.convert(line, _PageLine) for line in read_lines(self.detections)):
+                labels = {item["label"] for item in page["objects"]}
+                if page["source"] not in self._by_source or not labels.issubset(earlier["classes"]):
+                    raise KeyError(page)
+                self.done[page["source"]].add(page["page"])
+        except (KeyError, ValueError) as error:
             raise InputError(
                 f"{self.path}: its files are damaged; pass --overwrite to start again"
             ) from error

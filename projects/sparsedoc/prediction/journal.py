@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sparsedoc.errors import InputError
+from sparsedoc.files import writing_to
 
 
 def read_lines(path: Path) -> Iterator[dict[str, Any]]:
@@ -20,15 +21,12 @@ def read_lines(path: Path) -> Iterator[dict[str, Any]]:
             elif line.strip():
                 try:
                     yield dict(json.loads(line))
-                except (ValueError, TypeError) as error:
+                except (ValueError, TypeError, RecursionError) as error:
                     raise InputError(
                         f"{path}: line {number} is damaged; pass --overwrite to start again"
                     ) from error
 
 
 def add_line(path: Path, content: dict[str, Any]) -> None:
-    try:
-        with path.open("a") as file:
-            file.write(json.dumps(content) + "\n")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror})") from error
+    with writing_to(path), path.open("a") as file:
+        file.write(json.dumps(content) + "\n")

@@ -20,8 +20,9 @@ class Refinement(NamedTuple):
 
     dataset: str
     page: int
-    boxes: np.ndarray  # (1 + stages, proposals, 4) xyxy in the page's pixels; the learned boxes first
+    boxes: np.ndarray  # (1 + stages, proposals, 4) xyxy in the page's pixels; the starting boxes first
     is_detection: np.ndarray  # (proposals,) whether it ends above its class's threshold
+    drawn: int  # The first so many are drawn from the page, and the rest are learned.
 
 
 def thumbnail(dataset: Dataset, page: int) -> dict[str, Any]:
