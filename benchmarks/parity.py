@@ -102,9 +102,8 @@ def _load(model: torch.nn.Module, weights: dict) -> None:
 
 def _detection_gaps(ours: object, theirs: dict) -> tuple[float, float]:
     height, width = ours.image_size
-    boxes = np.clip(
-        theirs["boxes"], 0, (width, height, width, height)
-    )  # MMDetection's Sparse R-CNN does not clip.
+    # MMDetection's Sparse R-CNN does not clip.
+    boxes = np.clip(theirs["boxes"], 0, (width, height, width, height))
     visible = (boxes[:, 2:] > boxes[:, :2]).all(1)
     assert len(ours) == visible.sum() > 0
     # Paired by nearness, since nearly equal scores may come in either order.

@@ -64,14 +64,14 @@ def call(module: str, function: str, **arguments: object) -> dict:
 
 
 def processor() -> str:
-    cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    name = next(
-        (line.partition(":")[2].strip() for line in lines if line.startswith("model name")),
-        platform.processor(),
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    name, cores = facts.get("model name", platform.machine()), len(os.sched_getaffinity(0))
+    name += (
+        {"25": " (Zen 3 or 4)", "26": " (Zen 5)"}.get(facts.get("cpu family"), "") if "AMD" in name else ""
     )
-    bfloat16 = "with" if any("avx512_bf16" in line for line in lines) else "without"
-    return f"{name}, {os.cpu_count()} cores, {bfloat16} bfloat16 instructions"
+    bfloat16 = "with" if "avx512_bf16" in facts.get("flags", "") else "without"
+    return f"{name}, {cores} core{'s' * (cores > 1)}, {bfloat16} bfloat16 instructions"
 
 
 def _peak_gb() -> float:

@@ -14,13 +14,13 @@ from benchmarks import peer
 from benchmarks.cases import CLASSES, median_seconds
 from benchmarks.drawn_pages import write_drawn_pages
 from benchmarks.families import FAMILIES
+from benchmarks.tables import markdown
 from sparsedoc import Detector
 from sparsedoc.documents.images import read_image
-from sparsedoc.messages import text_table
 
 FAMILY = FAMILIES["srcnn_r50"]
 ROWS = {
-    "PyTorch": ("model.safetensors", "auto"),
+    "Ours, PyTorch": ("model.safetensors", "auto"),
     "Exported": ("model.onnx", "auto"),
     "Exported, int8": ("int8.onnx", "auto"),
     "Exported, ONNX Runtime": ("model.onnx", "onnxruntime"),
@@ -79,16 +79,10 @@ def time_command(model: Path, runtime: str, page: Path) -> float:
         return time.perf_counter() - start
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--pages", type=int, default=12)
-    parser.add_argument("--keep", type=Path, help="keeps the models here, and reuses them")
-    options = parser.parse_args()
+def table(pages: int = 12, keep: Path | None = None) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        annotations = write_drawn_pages(folder / "pages", options.pages, seed=0, size=(800, 1035))
+        folder = keep or Path(scratch)
+        annotations = write_drawn_pages(folder / "pages", pages, seed=0, size=(800, 1035))
         if not (folder / "int8.onnx").exists():
             write_models(folder)
         theirs = peer.call(
@@ -99,7 +93,7 @@ def main() -> None:
             device="cpu",
             **FAMILY.peer(),
         )
-        rows = [["MMDetection", f"{theirs['seconds']:.3f}", "", f"{theirs['peak_gb']:.1f}", ""]]
+        rows = [["MMDetection", f"{theirs['seconds']:.2f}", "", f"{theirs['peak_gb']:.1f}", ""]]
         for name, (file, runtime) in ROWS.items():
             ours = peer.call(
                 "prediction", "time_pages", model=folder / file, runtime=runtime, pages=annotations.parent
@@ -108,14 +102,22 @@ def main() -> None:
             rows.append(
                 [
                     name,
-                    f"{ours['seconds']:.3f}",
+                    f"{ours['seconds']:.2f}",
                     f"{theirs['seconds'] / ours['seconds']:.1f}×",
                     f"{ours['peak_gb']:.1f}",
                     f"{whole:.1f}",
                 ]
             )
-    print(peer.processor())
-    print(text_table(["", "s a page", "speed", "peak GB", "command on one page, s"], rows))
+    return markdown(["", "Seconds a page", "Speed", "Peak GB", "Whole command on one page, s"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--pages", type=int, default=12)
+    parser.add_argument("--keep", type=Path, help="keeps the models here, and reuses them")
+    print(peer.processor(), table(**vars(parser.parse_args())), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,71 +1,78 @@
 """Times a training step and evaluation beside MMDetection, each in a fresh process.
 
-./run python -m benchmarks.speed [NAME...] [--float32] [--device cuda]
+./run python -m benchmarks.speed [NAME...] [--device cuda]
 """
 
 import argparse
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks import peer
 from benchmarks.drawn_pages import write_drawn_pages
-from benchmarks.families import FAMILIES, Family
-from sparsedoc.messages import text_table
+from benchmarks.families import FAMILIES
+from benchmarks.tables import markdown
 
 HEIGHT, WIDTH = 1035, 800
 
 
-def compare(family: Family, options: argparse.Namespace, folder: Path) -> Iterator[list[str]]:
-    checkpoint = folder / "weights.pth"
-    annotations = write_drawn_pages(folder, options.pages, seed=0, size=(WIDTH, HEIGHT))
+def compare(name: str, device: str, steps: int, pages: int, folder: Path) -> Iterator[list[str]]:
+    family, checkpoint = FAMILIES[name], folder / "weights.pth"
     tasks = {
-        "training": ("time_training", {"sizes": [[HEIGHT, WIDTH]] * 2, "repeats": options.steps}),
-        "evaluation": ("time_evaluation", {"annotations": annotations, "repeats": 1}),
+        "time_training": {"sizes": [[HEIGHT, WIDTH]] * 2, "repeats": steps},
+        "time_evaluation": {
+            "annotations": write_drawn_pages(folder, pages, seed=0, size=(WIDTH, HEIGHT)),
+            "repeats": 1,
+        },
     }
     peer.call("mmdetection_side", "save_checkpoint", path=checkpoint, **family.peer())
-    for task, (function, arguments) in tasks.items():
-        theirs = peer.call("mmdetection_side", function, device=options.device, **family.peer(), **arguments)
-        for precision in ("auto", "float32") if options.float32 else ("auto",):
-            settings = family.overrides(device=options.device, precision=precision)
-            ours = peer.call(
-                "sparsedoc_side",
-                function,
-                config=family.config,
-                settings=settings,
-                checkpoint=checkpoint,
-                **arguments,
-            )
-            seconds = [f"{side['seconds']:.3f}" for side in (theirs, ours)]
-            memory = [f"{side['peak_gb']:.1f}" for side in (theirs, ours)]
-            yield [task, precision, *seconds, f"{theirs['seconds'] / ours['seconds']:.1f}×", *memory]
+    theirs = [
+        peer.call("mmdetection_side", task, device=device, **family.peer(), **own)
+        for task, own in tasks.items()
+    ]
+    for precision in ("auto", "float32") if name == "srcnn_r50" else ("auto",):
+        model = {
+            "config": family.config,
+            "settings": family.overrides(device=device, precision=precision),
+            "checkpoint": checkpoint,
+        }
+        ours = [peer.call("sparsedoc_side", task, **model, **own) for task, own in tasks.items()]
+        training, evaluation = (
+            [f"{peers['seconds']:.2f}", f"{own['seconds']:.2f}", f"{peers['seconds'] / own['seconds']:.1f}×"]
+            for peers, own in zip(theirs, ours, strict=True)
+        )
+        label = f"`{name}`" + (", ours in float32" if precision == "float32" else "")
+        yield [label, *training, f"{theirs[0]['peak_gb']:.1f}, {ours[0]['peak_gb']:.1f}", *evaluation]
+
+
+def table(names: Sequence[str] = (), device: str = "cpu", steps: int = 1, pages: int = 4) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [
+            row for name in names or FAMILIES for row in compare(name, device, steps, pages, Path(folder))
+        ]
+    sides = ["Ours s", "Speed"]
+    return markdown(
+        [
+            "Model",
+            "Training: MMDetection s",
+            *sides,
+            "Peak GB, theirs and ours",
+            "Evaluation: MMDetection s",
+            *sides,
+        ],
+        rows,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument(
-        "names", nargs="*", default=["srcnn_r50"], help=f"all, or any of {', '.join(FAMILIES)}"
-    )
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(FAMILIES)}; all by default")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
-    parser.add_argument("--float32", action="store_true", help="also time sparsedoc in float32")
-    parser.add_argument("--steps", type=int, default=3, help="timed training steps, of two pages each")
-    parser.add_argument("--pages", type=int, default=10, help="pages to evaluate")
-    options = parser.parse_args()
-    print(peer.processor())
-    for name in FAMILIES if options.names == ["all"] else options.names:
-        with tempfile.TemporaryDirectory() as folder:
-            header = [
-                name,
-                "precision",
-                "MMDetection s",
-                "sparsedoc s",
-                "speed",
-                "MMDetection GB",
-                "sparsedoc GB",
-            ]
-            print(text_table(header, compare(FAMILIES[name], options, Path(folder))), end="\n\n", flush=True)
+    parser.add_argument("--steps", type=int, default=1, help="timed training steps, of two pages each")
+    parser.add_argument("--pages", type=int, default=4, help="pages to evaluate")
+    print(peer.processor(), table(**vars(parser.parse_args())), sep="\n")
 
 
 if __name__ == "__main__":
