@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from sparsedoc.documents import images
 from sparsedoc.documents.images import Size, image_size, read_image
-from sparsedoc.documents.resizing import fitted_size, resize
+from sparsedoc.documents.resizing import fitted, fitted_size, resize
 from sparsedoc.errors import InputError
 
 INK = np.full((60, 40), 255, np.uint8)
@@ -74,3 +74,14 @@ def test_resizing_equals_pillows(size):
 def test_sizes_fit_both_limits():
     assert fitted_size(Size(612, 792), 800, 1200) == (800, 1035)
     assert fitted_size(Size(2000, 500), 800, 1200) == (1200, 300)
+
+
+@pytest.mark.parametrize(("suffix", "mode"), [("jpg", "RGB"), ("jpg", "L"), ("png", "RGB"), ("tif", "1")])
+def test_a_large_scan_is_decoded_smaller_and_is_seen_the_same(tmp_path, suffix, mode):
+    image, path = Image.new("RGB", (1003, 1404), "white"), tmp_path / f"a.{suffix}"
+    for row in range(50):
+        ImageDraw.Draw(image).text((30, 26 * row), "Revenue rose in each region " * 3, "blue", font_size=22)
+    image.convert(mode).save(path)
+    whole, reduced = read_image(path), read_image(path, seen_at=120)
+    assert (reduced.width, reduced.height, reduced.pixels.shape) == (1003, 1404, (351, 251, 3))
+    assert np.abs(fitted(whole, 120, 999).astype(int) - fitted(reduced, 120, 999)).mean() < 4

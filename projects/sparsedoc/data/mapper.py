@@ -69,7 +69,9 @@ class PageMapper:
         }
 
     def __call__(self, record: Record) -> Page:
-        picture = read_image(Path(record["file_name"]), Size(record["width"], record["height"]))
+        picture = read_image(
+            Path(record["file_name"]), Size(record["width"], record["height"]), max(self.short_sides)
+        )
         page = {key: value for key, value in record.items() if key != "annotations"}
         if self.is_train:
             sample = self._augmented(Sample.of(picture), record)

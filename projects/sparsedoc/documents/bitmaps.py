@@ -22,8 +22,8 @@ class ImageFile(Document):
         image_size(Path(self.source))  # Reports a file that is no image, even if its page is not wanted.
         return 1
 
-    def read(self, number: int, scale: Scale) -> Picture:
-        return read_image(self.path)
+    def read(self, number: int, scale: Scale, seen_at: int = 0) -> Picture:
+        return read_image(self.path, seen_at=seen_at)
 
 
 class TiffFile(ImageFile):
@@ -35,7 +35,7 @@ class TiffFile(ImageFile):
                 raise InputError(f"{self.source}: is cut short or damaged after page {count}")
             return count
 
-    def read(self, number: int, scale: Scale) -> Picture:
+    def read(self, number: int, scale: Scale, seen_at: int = 0) -> Picture:
         name = f"{self.source}, page {number}"
         with explained(name), self._opened() as image:
             if image.tell() != number - 1:
@@ -43,7 +43,7 @@ class TiffFile(ImageFile):
                 image.seek(number - 1)
             if "P" not in image.mode:
                 image.palette = None
-            return picture_of(image, name)
+            return picture_of(image, name, seen_at)
 
     def _opened(self) -> AbstractContextManager[Any]:
         return _TIFF.handle(self, lambda: Image.open(self.path))
@@ -69,5 +69,5 @@ class ImageInMemory(Document):
     def page_count(self) -> int:
         return 1
 
-    def read(self, number: int, scale: Scale) -> Picture:
+    def read(self, number: int, scale: Scale, seen_at: int = 0) -> Picture:
         return self.picture

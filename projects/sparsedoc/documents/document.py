@@ -37,8 +37,8 @@ class Document(ABC):
     def page_count(self) -> int: ...
 
     @abstractmethod
-    def read(self, number: int, scale: Scale) -> Picture:
-        """Images have a resolution of their own, and ignore `scale`."""
+    def read(self, number: int, scale: Scale, seen_at: int = 0) -> Picture:
+        """`scale` is for PDFs. Images have a resolution of their own; for `seen_at`, see `picture_of`."""
 
     def crops(self, number: int, boxes: Sequence[Box], scale: Scale) -> Iterator[np.ndarray]:
         """The pixels under each box, which must lie on the page."""

@@ -14,6 +14,13 @@ from sparsedoc.errors import InputError, first_line
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".gif")
 MAX_PIXELS = 170_000_000  # A0 at 300 dpi has 139 million; Pillow itself refuses at 179 million.
+_REDUCTIONS = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,  # Despite their names, these flags say nothing of colour.
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+_DETAIL = 2  # How much larger than it is seen a reduced image stays, so that the result hardly differs.
 _QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that exchange width and height
 
 
@@ -49,7 +56,7 @@ def image_size(path: Path) -> Size:
         return _displayed_size(image)
 
 
-def read_image(path: Path, labelled_size: Size | None = None) -> Picture:
+def read_image(path: Path, labelled_size: Size | None = None, seen_at: int = 0) -> Picture:
     """The first page of an image file, measured in the pixels of its annotation if it has one.
 
     Some labelling tools ignore EXIF rotation. Where `labelled_size` shows that this one did, the
@@ -59,7 +66,7 @@ def read_image(path: Path, labelled_size: Size | None = None) -> Picture:
         content = path.read_bytes()
         with Image.open(io.BytesIO(content)) as image:
             if labelled_size is None:
-                return picture_of(image, path, content)
+                return picture_of(image, path, seen_at, content)
             if not labelled_size.has_shape_of(_displayed_size(image)):
                 if _orientation(image) not in _QUARTER_TURNS or not labelled_size.has_shape_of(
                     Size(*image.size)
@@ -69,27 +76,33 @@ def read_image(path: Path, labelled_size: Size | None = None) -> Picture:
                         f"{labelled_size.width}×{labelled_size.height}"
                     )
                 del image.info["exif"]
-            return picture_of(image, path, content)._replace(**labelled_size._asdict())
+            return picture_of(image, path, seen_at, content)._replace(**labelled_size._asdict())
 
 
-def picture_of(image: Image.Image, name: object, content: bytes | None = None) -> Picture:
-    """Decodes an open image. `content`, the bytes of its file, makes that quicker."""
+def picture_of(image: Image.Image, name: object, seen_at: int = 0, content: bytes | None = None) -> Picture:
+    """Decodes an open image.
+
+    Args:
+        seen_at: the short side that the pixels will be resized to. A far larger image is decoded smaller.
+        content: the bytes of its file, which make decoding quicker.
+    """
     _check_size(image, name)
     aspect = _pixel_aspect(image)  # First, because decoding a TIFF drops its orientation.
+    factor = max(own for own in _REDUCTIONS if own == 1 or 0 < own * _DETAIL * seen_at <= min(image.size))
     pixels = None
     if _orientation(image) != 1:
         image = ImageOps.exif_transpose(image)
     elif (
         content
-        and image.format in ("JPEG", "PNG")
+        and (image.format == "JPEG" or (image.format == "PNG" and factor == 1))
         and image.mode in ("RGB", "L", "1")
         and not image.has_transparency_data
     ):
         # The same pixels as Pillow's, without its costly copy into an array.
-        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCTIONS[factor]
         pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
-    pixels = _on_white(image) if pixels is None else pixels
-    return Picture(pixels, pixels.shape[1], pixels.shape[0], aspect)
+    pixels = _on_white(image, factor) if pixels is None else pixels
+    return Picture(pixels, image.width, image.height, aspect)
 
 
 @contextmanager
@@ -131,9 +144,11 @@ def _displayed_size(image: Image.Image) -> Size:
     return Size(image.height, image.width) if _orientation(image) in _QUARTER_TURNS else Size(*image.size)
 
 
-def _on_white(image: Image.Image) -> np.ndarray:
+def _on_white(image: Image.Image, factor: int) -> np.ndarray:
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit values rather than scaling them.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if factor > 1:
+        image = image.convert("L" if image.mode in ("1", "L") else "RGB").reduce(factor)
     return np.array(image.convert("RGB"))

@@ -28,7 +28,7 @@ class PdfFile(Document):
         with _PDFIUM.handle(self, self._open) as pdf:
             return len(pdf)
 
-    def read(self, number: int, scale: Scale) -> Picture:
+    def read(self, number: int, scale: Scale, seen_at: int = 0) -> Picture:
         with self._page(number) as page:
             width, height = (round(side, 3) for side in page.get_size())
             pixels = render(page, (0, 0, width, height), scale)

@@ -18,7 +18,11 @@ def detect_share(runtime: Runtime, dataset: Dataset, rank: int = 0, ranks: int =
     """The raw top detections of this rank's share of the pages, by index."""
 
     def read(page: int) -> Picture:
-        return read_image(Path(dataset.pages.files[page]), Size(*dataset.pages.sizes[page].tolist()))
+        return read_image(
+            Path(dataset.pages.files[page]),
+            Size(*dataset.pages.sizes[page].tolist()),
+            runtime.card.short_side,
+        )
 
     detections = {}
     by_size = np.lexsort(dataset.pages.sizes.T)  # So that batches fill up.

@@ -136,7 +136,7 @@ class Detector:
             short_side = max(card.short_side, _LEAST_RENDERED_SIDE)
             return min(short_side / min(sides), max(card.long_limit, 2 * short_side) / max(sides))
 
-        return page.document.read(page.number, scale)
+        return page.document.read(page.number, scale, card.short_side)
 
 
 def _documents(source: object, password: str | None) -> Iterator[Document]:

@@ -47,7 +47,9 @@ class Page:
         boxes = [
             (one.box, self._classes.index(one.label), f"{one.label} {one.score:.2f}") for one in self.objects
         ]
-        return draw_boxes(self._document.read(self.page, lambda *sides: side / max(sides)), boxes, side)
+        return draw_boxes(
+            self._document.read(self.page, lambda *sides: side / max(sides), side // 2), boxes, side
+        )
 
     def crops(self, margin: float = 0, dpi: float = DEFAULT_DPI) -> list[Image.Image]:
         """An image of each of `objects`, with a margin in the page's unit as far as the page goes."""

@@ -31,7 +31,9 @@ def thumbnail(dataset: Dataset, page: int) -> dict[str, Any]:
     picture = {"name": path.name, "width": max(size.width, 1), "height": max(size.height, 1), "image": ""}
     try:
         pixels = (
-            resize(read_image(path, size).pixels, fitted_size(size, _SIDE, _SIDE)) if size.width else None
+            resize(read_image(path, size, _SIDE // 2).pixels, fitted_size(size, _SIDE, _SIDE))
+            if size.width
+            else None
         )
     except InputError:
         pixels = None
