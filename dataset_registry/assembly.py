@@ -18,6 +18,8 @@ _EDGE_TOLERANCE = 1.0  # Pixels. Tools differ on whether the last pixel is at wi
 # "report_12", "report-p12", "report page 12", with the endings that DocBank and Roboflow add.
 _PAGE_NUMBER = re.compile(r"[-_ ](?:p|pg|page)?[-_ ]?\d+(?:_ori|_[a-z]+\.rf\.\w+)?$", re.IGNORECASE)
 
+_UPLOAD_PREFIX = re.compile(r"^(?!(19|20)\d{6})[0-9a-f]{8}-(?=.*\D)")  # Label Studio's, but not a date.
+
 
 def assemble(draft: Draft) -> Dataset:
     if not draft.files and not draft.problems:
@@ -74,7 +76,7 @@ def assemble(draft: Draft) -> Dataset:
 def document_of(file: str) -> str:
     """The document that a page belongs to, judging by its name: the stem without a page number."""
     stem = file.replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
-    return _PAGE_NUMBER.sub("", stem) or stem
+    return _PAGE_NUMBER.sub("", _UPLOAD_PREFIX.sub("", stem)) or stem
 
 
 def _check_repeated_pages(draft: Draft) -> None:

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sparsedoc import starter
+from sparsedoc import Detector, starter
 from sparsedoc.data.generated.writing import generate
 from sparsedoc.studies import running
 from tests.cli.test_evaluate import invoke
@@ -71,8 +71,9 @@ def test_from_labelled_pages_to_crops(tmp_path):
 def test_in_a_detectron2_script(pages, tmp_path):
     invoke("data", "split", pages, "--out", "pages", "--val", 0.2)
     shutil.copy(starter.SAMPLE, "report.pdf")
+    next(Detector.load().predict("report.pdf")).image().save("page.png")
     text, printed = guide("detectron2"), ""
-    for name, script in re.findall(r"as `(\w+\.py)`:\s+```python\n(.*?)```", text, re.S):
+    for name, script in re.findall(r"as\s`(\w+\.py)`:\s+```python\n(.*?)```", text, re.S):
         (tmp_path / name).write_text(script)
     for words in commands_in(text):
         shortening = [] if "predict" in words else ["SOLVER.MAX_ITER", "2", "INPUT.MIN_SIZE_TRAIN", "160"]
@@ -81,4 +82,5 @@ def test_in_a_detectron2_script(pages, tmp_path):
         printed += done.stdout
     assert "Average Precision" in printed
     assert "pred_boxes" in printed
+    assert "Found: table" in printed
     assert len((tmp_path / "out/found/detections.jsonl").read_text().splitlines()) == 3

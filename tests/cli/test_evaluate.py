@@ -125,7 +125,7 @@ def test_compare_marks_only_differences_beyond_chance(truth, finished_run):
         line for line in invoke("compare", *runs, "--resamples", 200).splitlines() if "minus" in line
     ]
     assert ["*" in line for line in differences] == [False, True]
-    with pytest.raises(InputError, match="other pages"):
+    with pytest.raises(InputError, match="is scored on figure, table, but"):
         invoke("compare", runs[0], finished_run.path)
 
 

@@ -41,6 +41,8 @@ def test_a_file_in_the_authors_style_counts_iterations(tmp_path):
         (["SOLVER.BASE_LR", "fast"], "takes a number"),
         (["SOLVER.IMS_PER_BATCH", "2.5"], "takes a whole number"),
         (["SOLVER.IMS_PER_BATCH", "0"], "must be above 0"),
+        (["SOLVER.WEIGHT_DECAY", "-1"], "must be 0 or more"),
+        (["MODEL.PIXEL_MEAN", "127"], "must be three numbers"),
         (["SOLVER.OPTIMIZER", "lion"], "must be ADAMW or SGD"),
         (["SOLVER.DROPS", "(27, 33)"], "fractions of the run"),
         (["INPUT.MIN_SIZE_TRAIN", "big"], "takes numbers"),

@@ -16,6 +16,8 @@ BOX = (5, 5, 10, 10)
         ("99.tar_1804.04115.gz_vFINAL_21_ori.jpg", "99.tar_1804.04115.gz_vFINAL"),
         ("Annual report page 12.png", "Annual report"),
         ("a-p3_png.rf.0a1b.jpg", "a"),
+        ("fa1b1bf1-report_14.png", "report"),
+        ("20240131-report_14.png", "20240131-report"),
         ("cTDaR_t10000.jpg", "cTDaR_t10000"),
     ],
 )

@@ -81,7 +81,7 @@ def test_a_large_scan_is_decoded_smaller_and_is_seen_the_same(tmp_path, suffix, 
     image, path = Image.new("RGB", (1003, 1404), "white"), tmp_path / f"a.{suffix}"
     for row in range(50):
         ImageDraw.Draw(image).text((30, 26 * row), "Revenue rose in each region " * 3, "blue", font_size=22)
-    image.convert(mode).save(path)
+    image.convert(mode).save(path, subsampling=0)
     whole, reduced = read_image(path), read_image(path, seen_at=120)
     assert (reduced.width, reduced.height, reduced.pixels.shape) == (1003, 1404, (351, 251, 3))
     assert np.abs(fitted(whole, 120, 999).astype(int) - fitted(reduced, 120, 999)).mean() < 4

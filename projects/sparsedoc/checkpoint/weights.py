@@ -169,11 +169,12 @@ def load_for_training(model: nn.Module, weights: Weights, classes: Sequence[str]
             for name in class_layers
         }
         kept = [name for name, position in zip(classes, positions, strict=True) if position >= 0]
-        logger.info(
-            "%s was trained on other classes: its class layers are replaced%s.",
-            weights.source,
-            f", keeping what it knows of {some_of(kept)}" if kept else "",
-        )
+        if len(kept) < len(classes):
+            logger.info(
+                "%s was trained on other classes: its class layers are replaced%s.",
+                weights.source,
+                f", keeping what it knows of {some_of(kept)}" if kept else "",
+            )
     model.load_state_dict(usable, strict=False)
 
 

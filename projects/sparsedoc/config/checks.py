@@ -6,6 +6,7 @@ from typing import Any
 
 from detectron2.config import CfgNode
 
+from sparsedoc.config.defaults import default_config
 from sparsedoc.config.loading import flatten
 from sparsedoc.errors import InputError
 
@@ -42,29 +43,21 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
         (
             "INPUT.MAX_SIZE_TRAIN",
             "INPUT.MAX_SIZE_TEST",
+            "MODEL.RESNETS.NUM_GROUPS",
+            "MODEL.RESNETS.STEM_OUT_CHANNELS",
+            "MODEL.RESNETS.WIDTH_PER_GROUP",
+            "MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION",
+            "MODEL.SparseRCNN.DIM_DYNAMIC",
+            "MODEL.SparseRCNN.DIM_FEEDFORWARD",
             "MODEL.SparseRCNN.NUM_PROPOSALS",
             "MODEL.SparseRCNN.NUM_HEADS",
             "MODEL.SparseRCNN.NHEADS",
             "MODEL.SparseRCNN.ROI_CONTEXT",
+            "SOLVER.CLIP_GRADIENTS.CLIP_VALUE",
             "SOLVER.IMS_PER_BATCH",
             "SOLVER.MAX_ITER",
             "TEST.DETECTIONS_PER_IMAGE",
             "TEST.MAX_VALIDATIONS",
-        ),
-    ),
-    "0 or more": (
-        lambda value: value >= 0,
-        (
-            "DATALOADER.NUM_WORKERS",
-            "INPUT.MIN_SIZE_TEST",
-            "MODEL.SparseRCNN.DENOISING.PROPOSALS",
-            "MODEL.SparseRCNN.IMAGE_PROPOSALS",
-            "SOLVER.BASE_LR",
-            "SOLVER.EPOCHS",
-            "SOLVER.MINUTES",
-            "SOLVER.PAGES_PER_PASS",
-            "SOLVER.REFERENCE_BATCH",
-            "SOLVER.WARMUP_ITERS",
         ),
     ),
     "between 0 and 0.5": (
@@ -79,12 +72,25 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
             f"INPUT.SCAN.{name}" for name in ("SHARE", "SKEW", "MARGINS", "BLUR", "NOISE", "JPEG", "BINARISE")
         ),
     ),
+    "three numbers": (lambda items: len(items) == 3, ("MODEL.PIXEL_MEAN", "MODEL.PIXEL_STD")),
+    "four switches": (lambda items: len(items) == 4, ("MODEL.RESNETS.DEFORM_ON_PER_STAGE",)),
     "one or more sizes": (lambda sizes: len(sizes) > 0, ("INPUT.MIN_SIZE_TRAIN",)),
 }
 
 
+_MAY_BE_NEGATIVE = ("SEED", "IOU_LABELS", "SCORE_THRESH_TEST", "PIXEL_MEAN")  # Besides those that are by default.
+
+
+def _is_negative(value: Any) -> bool:
+    items = value if isinstance(value, tuple | list) else [value]
+    return any(isinstance(item, int | float) and item < 0 for item in items)
+
+
 def check_config(cfg: CfgNode) -> None:
     values = dict(flatten(cfg))
+    for key, default in flatten(default_config()):
+        if _is_negative(values[key]) and not (_is_negative(default) or key.endswith(_MAY_BE_NEGATIVE)):
+            raise InputError(f"{key} must be 0 or more, not {values[key]!r}")
     for key, choices in _CHOICES.items():
         if values[key] not in choices:
             raise InputError(

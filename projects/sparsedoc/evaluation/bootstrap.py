@@ -14,6 +14,7 @@ from sparsedoc.evaluation.results import saved_evaluations
 from sparsedoc.evaluation.summary import MAIN_FIGURES
 from sparsedoc.messages import text_table
 
+_ENOUGH_PAGES = 30
 _RECALLS = np.linspace(0, 1, 101)
 
 
@@ -101,10 +102,13 @@ def _compare(name: str, folders: Sequence[Path], evaluations: Sequence[Evaluatio
     orders = [np.argsort(list(one.truth.pages.files), kind="stable") for one in evaluations]
     contents = [_truth_content(one, order) for one, order in zip(evaluations, orders, strict=True)]
     for folder, (names, boxes) in zip(folders, contents, strict=True):
-        if names != contents[0][0] or not np.allclose(boxes, contents[0][1], atol=0.1):
+        if names[2] != contents[0][0][2]:
             raise InputError(
-                f"{folder}: its {name!r} has other pages, objects or classes than that of {folders[0]}"
+                f"{folder}: is scored on {some_of(names[2], 8)}, but {folders[0]} on "
+                f"{some_of(contents[0][0][2], 8)}. Evaluate again with --classes or --map"
             )
+        if names != contents[0][0] or not np.allclose(boxes, contents[0][1], atol=0.1):
+            raise InputError(f"{folder}: its {name!r} has other pages or objects than that of {folders[0]}")
     count, table, samples = len(orders[0]), [], []
     for folder, evaluation, order in zip(folders, evaluations, orders, strict=True):
         resampler, random, position = Resampler(evaluation), np.random.default_rng(0), np.argsort(order)
@@ -122,9 +126,14 @@ def _compare(name: str, folders: Sequence[Path], evaluations: Sequence[Evaluatio
         )
         if len(samples) > 1:
             table.append(["  minus the first", *_cells(samples[-1] - samples[0], signed=True), ""])
+    caution = "\nWith so few pages the intervals are too narrow, and a * proves little." * (
+        count < _ENOUGH_PAGES
+    )
     return (
         f"{name}: {count:,} pages; 95% intervals from {resamples:,} resamples; * marks a "
-        "difference whose interval excludes 0\n" + text_table(["", *MAIN_FIGURES, "thresholds"], table)
+        "difference whose interval excludes 0\n"
+        + text_table(["", *MAIN_FIGURES, "thresholds"], table)
+        + caution
     )
 
 
