@@ -192,3 +192,10 @@ def test_resuming_with_other_validation_pages_is_refused(config, pages, tmp_path
     other = write_coco(tmp_path / "other", {"a.png": [("table", (5, 5, 50, 50))]})
     with pytest.raises(InputError, match="validation pages have changed"):
         train(config, pages, tmp_path, resume=True, val=[str(other)])
+
+
+def test_the_reported_validation_figures_are_those_of_the_saved_model(config, pages, tmp_path):
+    settings = {"SOLVER.BASE_LR": 0.002, "SOLVER.MAX_ITER": 60, "TEST.EVAL_PERIOD": 10}
+    results = results_of(train(config, pages, tmp_path, settings, val=[str(pages)], test=[str(pages)]))
+    assert results["val"] == results["test"]
+    assert results["val"]["AP50"] > 0

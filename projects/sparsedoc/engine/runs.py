@@ -8,7 +8,6 @@ from detectron2.config import CfgNode
 from detectron2.utils import comm
 from torch import nn
 
-from dataset_registry import Dataset
 from dataset_registry.class_choice import name_pairs
 from sparsedoc.checkpoint.model_file import portable_settings, read_model_info
 from sparsedoc.checkpoint.weights import Weights, load_for_training, load_whole, read_weights
@@ -30,7 +29,7 @@ from sparsedoc.evaluation.evaluation import Evaluation, check_mapping, class_map
 from sparsedoc.evaluation.results import write_results
 from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.files import write_text
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD
+from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections
 from sparsedoc.messages import show_messages
 from sparsedoc.modeling.building import model_for
 
@@ -60,7 +59,7 @@ def train(job: Job) -> None:
         folder.check_is_free(job.resume)
     with folder.held(), logging_to(folder):
         data = training_data(cfg)
-        trainer = _prepare_trainer(cfg, data, folder, job.resume)
+        trainer, validation = _prepare_trainer(cfg, data, folder, job.resume)
         if comm.is_main_process():
             if job.overwrite:  # Only now that the new run is known to be sound.
                 folder.clear()
@@ -74,12 +73,13 @@ def train(job: Job) -> None:
         assert best.info is not None
         load_whole(trainer.model, best)
         logger.info("The best model, from step %d, is in %s", best.info.iteration, folder.model)
-        _score_and_report(
-            cfg, trainer.model, data.val | data.test, data.classes, best.info.thresholds, folder
-        )
+        known = dict(zip(data.val, validation.best_detections.get(best.info.iteration, ()), strict=False))
+        _score_and_report(cfg, trainer.model, data, data.classes, best.info.thresholds, folder, known)
 
 
-def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: bool) -> Trainer:
+def _prepare_trainer(
+    cfg: CfgNode, data: RunData, folder: RunFolder, resume: bool
+) -> tuple[Trainer, Validation]:
     classes = data.classes
     _check_can_be_scored(cfg, data, classes)
     saved = read_checkpoint(folder.checkpoint) if resume and folder.checkpoint.exists() else None
@@ -93,7 +93,8 @@ def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: boo
         _check_is_same_run(cfg, classes, folder)
     trainer = Trainer(cfg, model, TrainingPages(cfg, list(data.train.values()), classes))
     checkpointing = Checkpointing(cfg, classes, folder.checkpoint)
-    trainer.register_hooks([Validation(cfg, list(data.val.values()), classes, folder.model), checkpointing])
+    validation = Validation(cfg, list(data.val.values()), classes, folder.model)
+    trainer.register_hooks([validation, checkpointing])
     if saved is not None:
         checkpointing.resume(saved)
     logger.info(
@@ -108,7 +109,7 @@ def _prepare_trainer(cfg: CfgNode, data: RunData, folder: RunFolder, resume: boo
         comm.get_world_size(),
         trainer.step.device.type,
     )
-    return trainer
+    return trainer, validation
 
 
 def _check_can_be_scored(cfg: CfgNode, data: RunData, classes: Sequence[str]) -> None:
@@ -147,13 +148,14 @@ def evaluate(job: Job) -> None:
     model = model_for(cfg, len(classes))
     load_whole(model, weights)
     logger.info("Evaluating %s", source)
+    known = {name: detect_pages(cfg, model, dataset) for name, dataset in data.val.items()}
     if weights.info is not None and weights.info.thresholds:
         thresholds = weights.info.thresholds
-    elif val := list(data.val.values()):
+    elif data.val:
         thresholds = choose_thresholds(
             classes,
-            val,
-            [detect_pages(cfg, model, dataset) for dataset in val],
+            list(data.val.values()),
+            list(known.values()),
             name_pairs(cfg.DATASETS.CLASS_MAP),
         )
     else:
@@ -163,7 +165,7 @@ def evaluate(job: Job) -> None:
         thresholds = [DEFAULT_THRESHOLD] * len(classes)
     folder = comm.all_gather(run.for_evaluation(job.overwrite))[0]
     with folder.held(), logging_to(folder):
-        _score_and_report(cfg, model, data.val | data.test, classes, thresholds, folder)
+        _score_and_report(cfg, model, data, classes, thresholds, folder, known)
 
 
 def _assumed_classes(weights: Weights, data: RunData) -> list[str]:
@@ -177,15 +179,19 @@ def _assumed_classes(weights: Weights, data: RunData) -> list[str]:
 def _score_and_report(
     cfg: CfgNode,
     model: nn.Module,
-    datasets: Mapping[str, Dataset],
+    data: RunData,
     classes: Sequence[str],
     thresholds: Sequence[float],
     folder: RunFolder,
+    known: Mapping[str, list[Detections]],
 ) -> None:
+    """`known` has the detections on those datasets that the model has run on already."""
     mapping = name_pairs(cfg.DATASETS.CLASS_MAP)
     evaluations = {
-        name: Evaluation.of(dataset, detect_pages(cfg, model, dataset), classes, thresholds, mapping)
-        for name, dataset in datasets.items()
+        name: Evaluation.of(
+            dataset, known.get(name) or detect_pages(cfg, model, dataset), classes, thresholds, mapping
+        )
+        for name, dataset in (data.val | data.test).items()
     }
     if comm.is_main_process():
         write_results(

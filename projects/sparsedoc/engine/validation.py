@@ -21,6 +21,7 @@ from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.evaluation.summary import MAIN_FIGURES
 from sparsedoc.evaluation.thresholds import choose_thresholds
+from sparsedoc.inference.detections import Detections
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Validation(HookBase):
         self.history: list[float] = []
         self.last_step = 0
         self.last_elapsed = 0.0
+        self.best_detections: dict[int, list[list[Detections]]] = {}  # By step, for the report to reuse.
 
     def before_train(self) -> None:
         if self.trainer.iter > self.last_step and self._is_due():  # Put off by a stop.
@@ -73,6 +75,8 @@ class Validation(HookBase):
             **{f"validation/{name}": value for name, value in figures.items()}, smoothing_hint=False
         )
         self.history.append(figures["AP"])
+        if figures["AP"] == max(self.history):
+            self.best_detections = {trainer.iter: detections}
         self.last_step, self.last_elapsed = trainer.iter, trainer.elapsed
         if not comm.is_main_process():
             return
