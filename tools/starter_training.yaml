@@ -2,9 +2,10 @@
 _BASE_: ../configs/custom/starter.yaml
 MODEL:
   WEIGHTS: timm://resnet18.tv_in1k
+  RESNETS:
+    NORM: BN
 INPUT:
   MIN_SIZE_TRAIN: [384, 416, 448, 480, 512]
-  MAX_SIZE_TRAIN: 704
   SCAN:
     SHARE: 0.15  # A quarter of the generated pages have been through a scanner already.
 SOLVER:

@@ -15,6 +15,7 @@ from dataset_registry import read_dataset
 from dataset_registry.splitting import split_dataset
 from dataset_registry.writing import write_coco
 from sparsedoc import starter
+from sparsedoc.checkpoint.model_file import save_model
 from sparsedoc.checkpoint.weights import read_weights
 from sparsedoc.data.generated.chance import Chance
 from sparsedoc.data.generated.layouts import document
@@ -23,11 +24,12 @@ from sparsedoc.data.generated.writing import generate
 from sparsedoc.engine.job import Job
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
-from tools.packing import pack
+from sparsedoc.export.exporting import export_model
 
 # Chosen on cTDaR's validation pages and on Marmot.
 THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.5}
 _VALIDATION_PAGES = 60
+_LARGE = 4096  # Smaller tensors stay in float32.
 
 
 class Round(NamedTuple):
@@ -38,7 +40,10 @@ class Round(NamedTuple):
     settings: str
 
 
-ROUNDS = [Round(5000, 3, "SOLVER.MAX_ITER 3200")]
+ROUNDS = [
+    Round(5000, 3, "SOLVER.MAX_ITER 3200"),
+    Round(6000, 7, "SOLVER.MAX_ITER 3000 SOLVER.BASE_LR 0.0005 INPUT.MIN_SIZE_TRAIN [416,448,480,512]"),
+]
 
 
 def generated(folder: Path, count: int, seed: int) -> str:
@@ -72,6 +77,16 @@ def train(ctdar: Path, out: Path) -> Path:
     return folder.model
 
 
+def pack(model: Path, calibration: list[str]) -> None:
+    """Half-precision weights to fine-tune from, and an int8 graph to predict with."""
+    best = read_weights(str(model))
+    assert best.info is not None
+    halved = {name: one.half() if one.numel() >= _LARGE else one for name, one in best.tensors.items()}
+    thresholds = [THRESHOLDS[name] for name in best.info.classes]
+    save_model(starter.WEIGHTS, halved, replace(best.info, thresholds=thresholds))
+    export_model(starter.WEIGHTS, starter.GRAPH, calibration)
+
+
 def write_sample() -> None:
     sample = pdfium.PdfDocument.new()
     for genre, seed in (("paper", 4), ("report", 3), ("letter", 0)):
@@ -89,11 +104,10 @@ def main() -> None:
     parser.add_argument("ctdar", type=Path)
     parser.add_argument("--out", type=Path, default=Path("out/starter"))
     options = parser.parse_args()
-    best = read_weights(str(train(options.ctdar, options.out)))
-    assert best.info is not None
-    info = replace(best.info, thresholds=[THRESHOLDS[name] for name in best.info.classes])
-    pack(best.tensors, info, starter.WEIGHTS, starter.GRAPH)
-    write_sample()
+    model = train(options.ctdar, options.out)
+    pack(model, [str(options.out / "generated-val"), str(options.out / "ctdar-val.json")])
+    if not starter.SAMPLE.exists():  # The tests know what is on its pages.
+        write_sample()
 
 
 if __name__ == "__main__":

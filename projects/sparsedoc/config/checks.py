@@ -78,7 +78,12 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
 }
 
 
-_MAY_BE_NEGATIVE = ("SEED", "IOU_LABELS", "SCORE_THRESH_TEST", "PIXEL_MEAN")  # Besides those that are by default.
+_MAY_BE_NEGATIVE = (
+    "SEED",
+    "IOU_LABELS",
+    "SCORE_THRESH_TEST",
+    "PIXEL_MEAN",
+)  # Besides those that are by default.
 
 
 def _is_negative(value: Any) -> bool:

@@ -4,5 +4,5 @@ from pathlib import Path
 
 NAME = "starter"
 WEIGHTS = Path(__file__).with_name("model.safetensors")
-GRAPH = WEIGHTS.with_suffix(".onnx")  # Its large tensors point into WEIGHTS.
+GRAPH = WEIGHTS.with_suffix(".onnx")  # The same model in int8.
 SAMPLE = WEIGHTS.with_name("sample.pdf")  # Generated pages that it was not trained on.
