@@ -16,7 +16,6 @@ from sparsedoc.files import holding
 from sparsedoc.inference.detector import Detector, PageOf
 from sparsedoc.inference.loading import Machine, load_runtime
 from sparsedoc.inference.selection import Selection, Threshold
-from sparsedoc.prediction.cluster import run_on_ray
 from sparsedoc.prediction.folder import PredictionFolder, digest, is_output
 from sparsedoc.prediction.journal import add_line
 from sparsedoc.prediction.worker import Outcome, Task, Worker
@@ -67,11 +66,12 @@ def predict(job: PredictionJob) -> Tally:
     with holding(job.out):
         folder = PredictionFolder(job.out, settings, job.outputs, job.overwrite)
         worker, tasks = Worker(selection, job.outputs, job.out.absolute()), _tasks(job, files, folder, tally)
-        outcomes = (
-            run_on_ray(job.ray, worker, job.model, job.machine, tasks)
-            if job.ray
-            else worker.run(detector, tasks)
-        )
+        if job.ray:
+            from sparsedoc.prediction.cluster import run_on_ray  # Slow to import.
+
+            outcomes = run_on_ray(job.ray, worker, job.model, job.machine, tasks)
+        else:
+            outcomes = worker.run(detector, tasks)
         _record(outcomes, folder, tally)
         if not (tally.pages or tally.earlier_pages or tally.failures):
             raise InputError("no document has any of the pages that --pages names")
