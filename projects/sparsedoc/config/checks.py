@@ -78,12 +78,8 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
 }
 
 
-_MAY_BE_NEGATIVE = (
-    "SEED",
-    "IOU_LABELS",
-    "SCORE_THRESH_TEST",
-    "PIXEL_MEAN",
-)  # Besides those that are by default.
+# Besides those that are by default.
+_MAY_BE_NEGATIVE = ("SEED", "IOU_LABELS", "SCORE_THRESH_TEST", "PIXEL_MEAN")
 
 
 def _is_negative(value: Any) -> bool:

@@ -29,22 +29,17 @@ class TrainingPages:
 
     def __init__(self, cfg: CfgNode, datasets: Sequence[Dataset], classes: Sequence[str]) -> None:
         repeats = cfg.DATASETS.REPEATS or [1] * len(datasets)
-        parts = np.repeat(np.arange(len(datasets)), repeats).tolist()
-        relabelled = [dataset.with_classes(classes) for dataset in datasets]
-        self._datasets, datasets = [relabelled[part] for part in parts], [datasets[part] for part in parts]
-        self._unlabelled = [
-            [
-                index
-                for index, position in enumerate(class_positions(classes, dataset.classes))
-                if position < 0
-            ]
-            for dataset in datasets
-        ]
-        self._starts = np.cumsum([0, *map(len, datasets)])
+        self._datasets: list[Dataset] = []
+        self._unlabelled: list[list[int]] = []
+        for dataset, count in zip(datasets, repeats, strict=True):
+            positions = class_positions(classes, dataset.classes)
+            self._datasets += [dataset.with_classes(classes)] * count
+            self._unlabelled += [[index for index, position in enumerate(positions) if position < 0]] * count
+        self._starts = np.cumsum([0, *map(len, self._datasets)])
         self._mapper = PageMapper(cfg, is_train=True)
         self._workers = cfg.DATALOADER.NUM_WORKERS
         self._one_size = cfg.INPUT.ONE_SIZE_PER_BATCH
-        widths, heights = np.concatenate([dataset.pages.sizes for dataset in datasets]).T
+        widths, heights = np.concatenate([dataset.pages.sizes for dataset in self._datasets]).T
         landscape = (widths > heights) & cfg.DATALOADER.ASPECT_RATIO_GROUPING
         self.order = BatchOrder(landscape, cfg.SOLVER.IMS_PER_BATCH, cfg.SEED)
 

@@ -126,15 +126,14 @@ def _compare(name: str, folders: Sequence[Path], evaluations: Sequence[Evaluatio
         )
         if len(samples) > 1:
             table.append(["  minus the first", *_cells(samples[-1] - samples[0], signed=True), ""])
-    caution = "\nWith so few pages the intervals are too narrow, and a * proves little." * (
-        count < _ENOUGH_PAGES
-    )
-    return (
+    lines = [
         f"{name}: {count:,} pages; 95% intervals from {resamples:,} resamples; * marks a "
-        "difference whose interval excludes 0\n"
-        + text_table(["", *MAIN_FIGURES, "thresholds"], table)
-        + caution
-    )
+        "difference whose interval excludes 0",
+        text_table(["", *MAIN_FIGURES, "thresholds"], table),
+    ]
+    if count < _ENOUGH_PAGES:
+        lines.append("With so few pages the intervals are too narrow, and a * proves little.")
+    return "\n".join(lines)
 
 
 def _truth_content(evaluation: Evaluation, order: np.ndarray) -> tuple[list, np.ndarray]:

@@ -173,9 +173,9 @@ def _locate(
         scales, entries, truth.pages.sizes[pages].tolist(), strict=True
     ):
         if width and height and true_width:
-            if not 0 < min(width, height) <= max(width, height) < 1e9 or not Size(
-                true_width, true_height
-            ).has_shape_of(Size(round(100 * width), round(100 * height))):
+            is_sane = 0 < width < 1e9 and 0 < height < 1e9
+            true_size = Size(true_width, true_height)
+            if not (is_sane and true_size.has_shape_of(Size(round(100 * width), round(100 * height)))):
                 raise InputError(
                     f"{path}: gives {source} as {width:g}×{height:g}, but it is {true_width}×{true_height}"
                 )

@@ -47,7 +47,6 @@ class RoiAlignPooler(GatherPooler):
 
         Shifting whole boxes would not do, because samples near the map's edge are moved onto it.
         """
-        assert convolution.bias is not None
         side, channels = self.resolution, bordered.shape[1]
         down, row_weights = self._shifted_bins(boxes[:, 1], boxes[:, 3], bordered.shape[2] - 2)
         across, column_weights = self._shifted_bins(boxes[:, 0], boxes[:, 2], bordered.shape[3] - 2)
