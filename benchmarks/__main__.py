@@ -8,7 +8,7 @@ import importlib
 import re
 
 from benchmarks import peer
-from sparsedoc.files import write_text
+from sparsedoc.common.files import write_text
 
 _DOCUMENT = peer.ROOT / "docs" / "benchmarks.md"
 _TABLES = ("speed", "prediction", "interfaces")

@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks import peer
 from benchmarks.drawn_pages import write_drawn_pages
-from sparsedoc.messages import text_table
+from sparsedoc.common.messages import text_table
 
 CONFIG = "configs/base/srcnn.yaml"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sparsedoc.files import atomic_file, write_json
+from sparsedoc.common.files import atomic_file, write_json
 
 CLASSES = ("table", "figure")
 Box = tuple[int, int, int, int]

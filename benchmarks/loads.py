@@ -9,8 +9,8 @@ from PIL import Image
 
 from dataset_registry import read_dataset
 from sparsedoc import starter
-from sparsedoc.data.generated.writing import generate
-from sparsedoc.files import write_json, write_text
+from sparsedoc.common.files import write_json, write_text
+from sparsedoc.synthetic.writing import generate
 
 _A4_AT_300_DPI = (2480, 3508)
 

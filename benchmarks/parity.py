@@ -19,7 +19,7 @@ from benchmarks.cases import away_from_kinks, gradient_sample, seeded_weights
 from benchmarks.families import FAMILIES, Family, swin_settings
 from sparsedoc.checkpoint.renaming import TRUNK, native_names
 from sparsedoc.checkpoint.weights import Weights, load_whole
-from sparsedoc.messages import text_table
+from sparsedoc.common.messages import text_table
 
 RECORDINGS = peer.ROOT / "tests" / "modeling" / "recorded"
 TOLERANCES = {"boxes (pixels)": 0.02, "scores": 1e-4, "losses (relative)": 1e-4, "gradients (relative)": 0.02}

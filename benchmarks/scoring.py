@@ -71,7 +71,7 @@ def with_pycocotools(truth: str, found: str) -> dict:
 
 def with_sparsedoc(truth: str, found: str) -> dict:
     from dataset_registry import ClassChoice
-    from sparsedoc.evaluation.outside_detections import evaluate_file
+    from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
     from sparsedoc.evaluation.scoring import score
 
     start = time.perf_counter()

@@ -9,7 +9,7 @@ from benchmarks.cases import CLASSES, median_seconds, seeded_pages
 from dataset_registry import read_dataset
 from sparsedoc.checkpoint.weights import load_whole, read_weights
 from sparsedoc.config import load_config
-from sparsedoc.engine.detecting import detect_pages
+from sparsedoc.engine.distributed_inference import detect_pages
 from sparsedoc.engine.machine import tune_process
 from sparsedoc.engine.step import TrainingStep
 from sparsedoc.evaluation.evaluation import Evaluation

@@ -14,11 +14,11 @@ from benchmarks.prediction import time_command
 from benchmarks.ready_made import THRESHOLD
 from dataset_registry import Dataset, read_dataset
 from sparsedoc import Detector, starter
-from sparsedoc.evaluation.detecting import detect_all
+from sparsedoc.common.messages import text_table
 from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.inputs.model_detections import detect_all
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.inference.detections import Detections, select_detections
-from sparsedoc.messages import text_table
 
 DETECTORS = {
     "starter": ["table", "figure", "formula"],

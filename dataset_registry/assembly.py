@@ -10,8 +10,8 @@ from dataset_registry.dataset import LEFT_OUT, Dataset, Objects, Pages
 from dataset_registry.draft import Draft
 from dataset_registry.problems import Kind
 from dataset_registry.strings import Strings
-from sparsedoc.class_names import distinct_classes
-from sparsedoc.errors import InputError
+from sparsedoc.common.class_names import distinct_classes
+from sparsedoc.common.errors import InputError
 
 MAX_CLASSES = 10_000
 _EDGE_TOLERANCE = 1.0  # Pixels. Tools differ on whether the last pixel is at width or width - 1.

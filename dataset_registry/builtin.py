@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dataset_registry.formats.docbank import DOCBANK_CLASSES
 from dataset_registry.source import folders_under
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 
 
 class Builtin(NamedTuple):

@@ -16,17 +16,22 @@ from platformdirs import user_cache_path
 from dataset_registry.dataset import Dataset, Objects, Pages
 from dataset_registry.problems import Kind, Problem
 from dataset_registry.strings import Strings
-from sparsedoc.errors import InputError
-from sparsedoc.files import atomic_file
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.files import atomic_file
 
 logger = logging.getLogger(__name__)
 FEWEST_PAGES = 5000  # Smaller datasets are read in about a second.
 _ALIGNMENT = 64
 
 
+def cache_folder() -> Path:
+    """Returns the folder for everything that can be made again from the user's files."""
+    return Path(os.environ.get("SPARSEDOC_CACHE") or user_cache_path("sparsedoc"))
+
+
 def cached(key: object, read: Callable[[], tuple[Dataset, list[str]]]) -> Dataset:
     """`read` returns the dataset, and the files and folders that it depends on."""
-    folder = Path(os.environ.get("SPARSEDOC_CACHE") or user_cache_path("sparsedoc")) / "datasets"
+    folder = cache_folder() / "datasets"
     path = folder / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
     with ExitStack() as stack:
         with suppress(OSError):  # Other ranks wait here for the first, instead of all parsing at once.

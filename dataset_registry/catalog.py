@@ -15,7 +15,7 @@ from dataset_registry.draft import Draft
 from dataset_registry.problems import Kind, raise_or_warn
 from dataset_registry.reading import ReadOptions, read_dataset
 from dataset_registry.strings import Strings
-from sparsedoc.errors import InputError, first_line
+from sparsedoc.common.errors import InputError, first_line
 
 
 def register_dataset(name: str, dataset: Dataset) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dataset_registry.dataset import Dataset
 from dataset_registry.problems import Kind, Problem
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.images import Size, read_image
-from sparsedoc.errors import InputError
 
 _SAMPLE_PIXELS = 300e6  # What training decodes of each dataset before it starts: under a second's work.
 

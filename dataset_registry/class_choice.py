@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dataset_registry.dataset import Dataset
-from sparsedoc.class_names import class_key, class_positions, distinct_classes
-from sparsedoc.errors import InputError, some_of
+from sparsedoc.common.class_names import class_key, class_positions, distinct_classes
+from sparsedoc.common.errors import InputError, some_of
 
 
 @dataclass(frozen=True)

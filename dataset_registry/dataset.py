@@ -13,7 +13,7 @@ import numpy as np
 
 from dataset_registry.problems import Problem
 from dataset_registry.strings import Strings
-from sparsedoc.class_names import class_positions
+from sparsedoc.common.class_names import class_positions
 
 LEFT_OUT = -1
 XYWH_ABS = 1  # Detectron2's BoxMode of that name

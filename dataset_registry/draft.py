@@ -8,8 +8,8 @@ import numpy as np
 
 from dataset_registry.problems import Kind, Problem
 from dataset_registry.strings import Strings
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.images import Size, image_size
-from sparsedoc.errors import InputError
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
-from sparsedoc.errors import InputError, some_of
+from sparsedoc.common.errors import InputError, some_of
 
 logger = logging.getLogger(__name__)
 

@@ -17,8 +17,8 @@ from dataset_registry.formats.yolo import read_yolo
 from dataset_registry.image_search import ImageSearch
 from dataset_registry.recognition import find_splits
 from dataset_registry.source import Source
-from sparsedoc.class_names import distinct_classes
-from sparsedoc.errors import InputError, suggestion
+from sparsedoc.common.class_names import distinct_classes
+from sparsedoc.common.errors import InputError, suggestion
 
 
 @dataclass(frozen=True)

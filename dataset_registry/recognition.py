@@ -7,7 +7,7 @@ from dataset_registry.formats.docbank import is_token_file
 from dataset_registry.formats.text import first_line_of
 from dataset_registry.formats.yolo import yolo_folder_splits, yolo_yaml_splits
 from dataset_registry.source import Source, files_in, split_named_in, subfolders
-from sparsedoc.errors import InputError, some_of
+from sparsedoc.common.errors import InputError, some_of
 
 logger = logging.getLogger(__name__)
 Splits = dict[str, Source]  # under "" where the path is not divided into splits

@@ -8,10 +8,10 @@ import numpy as np
 
 from dataset_registry.dataset import Dataset
 from dataset_registry.problems import Problem, by_kind
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.messages import text_table
 from sparsedoc.documents.drawing import draw_boxes, save_contact_sheet
 from sparsedoc.documents.images import Size, read_image
-from sparsedoc.errors import InputError
-from sparsedoc.messages import text_table
 
 _SHEET_PAGES = 12
 

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 import msgspec
 
 from dataset_registry.dataset import Dataset, clipped
-from sparsedoc.errors import InputError
-from sparsedoc.files import atomic_file
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.files import atomic_file
 
 _BATCH = 20_000
 

@@ -35,9 +35,9 @@ def as_overrides(settings):
 
 def train(config, pages, output, settings=None, **options):
     """Runs a job in this process, and returns its folder."""
-    from sparsedoc.engine.job import Job
     from sparsedoc.engine.run_folder import RunFolder
     from sparsedoc.engine.runs import run_job
+    from sparsedoc.engine.training_job import Job
 
     run_job(
         Job(

@@ -15,16 +15,16 @@ from dataset_registry import ClassChoice, read_splits
 from dataset_registry.report import describe
 from dataset_registry.writing import write_coco
 from sparsedoc import Detector, InputError
+from sparsedoc.batch.prediction_job import PredictionJob, predict
+from sparsedoc.batch.writers import Outputs
 from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings, save_model
 from sparsedoc.checkpoint.weights import read_weights
 from sparsedoc.config import load_config
 from sparsedoc.config.checks import check_config
 from sparsedoc.config.loading import merge_stored_settings
 from sparsedoc.evaluation.evaluation import Evaluation
-from sparsedoc.evaluation.outside_detections import evaluate_file
+from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
 from sparsedoc.evaluation.scoring import score
-from sparsedoc.prediction.job import PredictionJob, predict
-from sparsedoc.prediction.writers import Outputs
 from tests.dataset_registry import stand_ins
 from tests.helpers import ROOT
 from tests.ink import inked_image, write_pdf

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from sparsedoc import Detector, starter
-from sparsedoc.data.generated.writing import generate
-from sparsedoc.studies import running
+from sparsedoc.studies import runner
+from sparsedoc.synthetic.writing import generate
 from tests.cli.test_evaluate import invoke
 from tests.dataset_registry import stand_ins
 from tests.helpers import ROOT, as_overrides
@@ -46,7 +46,7 @@ def test_from_the_archives_to_the_papers_tables(tmp_path, monkeypatch):
         invoke(*command[3:])
         return SimpleNamespace(wait=lambda: 0, send_signal=None)
 
-    monkeypatch.setattr(running, "subprocess", SimpleNamespace(Popen=in_this_process))
+    monkeypatch.setattr(runner, "subprocess", SimpleNamespace(Popen=in_this_process))
     stand_ins.iiit_ar_13k(tmp_path / "datasets/iiit_ar_13k")
     stand_ins.publaynet(tmp_path / "datasets/publaynet")
     stand_ins.docbank_coco(tmp_path / "datasets/docbank")

@@ -7,11 +7,11 @@ from dataset_registry import ClassChoice
 from sparsedoc import Detector, starter
 from sparsedoc.checkpoint.weights import load_for_training, read_weights
 from sparsedoc.config import load_config
-from sparsedoc.data.generated.typesetting import pages_of, typeset
-from sparsedoc.evaluation.detecting import evaluate_exported
+from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.export.agreement import QUANTISED, agreeing_share
 from sparsedoc.modeling.building import model_for
+from sparsedoc.synthetic.typesetting import pages_of, typeset
 from tests.helpers import command
 
 

@@ -17,14 +17,14 @@ from dataset_registry.writing import write_coco
 from sparsedoc import starter
 from sparsedoc.checkpoint.model_file import save_model
 from sparsedoc.checkpoint.weights import read_weights
-from sparsedoc.data.generated.chance import Chance
-from sparsedoc.data.generated.layouts import document
-from sparsedoc.data.generated.typesetting import typeset
-from sparsedoc.data.generated.writing import generate
-from sparsedoc.engine.job import Job
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
+from sparsedoc.engine.training_job import Job
 from sparsedoc.export.exporting import export_model
+from sparsedoc.synthetic.chance import Chance
+from sparsedoc.synthetic.layouts import document
+from sparsedoc.synthetic.typesetting import typeset
+from sparsedoc.synthetic.writing import generate
 
 # Chosen on cTDaR's validation pages and on Marmot.
 THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.5}

@@ -15,8 +15,8 @@ from dataset_registry.draft import Draft
 from dataset_registry.image_search import ImageSearch
 from dataset_registry.problems import Kind
 from dataset_registry.strings import Strings
-from sparsedoc.class_names import class_key
-from sparsedoc.errors import InputError
+from sparsedoc.common.class_names import class_key
+from sparsedoc.common.errors import InputError
 
 Id = int | str
 Parsed = TypeVar("Parsed")

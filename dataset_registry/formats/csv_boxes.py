@@ -11,8 +11,8 @@ from dataset_registry.draft import Draft
 from dataset_registry.formats.text import NOT_UTF8, number
 from dataset_registry.image_search import ImageSearch
 from dataset_registry.problems import Kind
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.images import IMAGE_SUFFIXES
-from sparsedoc.errors import InputError
 
 Columns = dict[str, int]
 _HEADINGS = {

@@ -10,7 +10,7 @@ from rich.progress import track
 from dataset_registry.draft import Draft
 from dataset_registry.problems import Kind
 from dataset_registry.source import Source, files_in, folders_under
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 
 _WORTH_A_BAR = 5000
 NOT_UTF8 = "not UTF-8 text; save it as UTF-8"

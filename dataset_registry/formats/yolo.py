@@ -10,8 +10,8 @@ from dataset_registry.formats.text import lines_of, number, read_each
 from dataset_registry.image_search import ImageSearch
 from dataset_registry.problems import Kind
 from dataset_registry.source import Source, files_in, folders_under, split_named_in, subfolders
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.images import IMAGE_SUFFIXES
-from sparsedoc.errors import InputError
 
 _NAME_FILES = ("data.yaml", "data.yml", "dataset.yaml", "dataset.yml", "classes.txt", "obj.names")
 

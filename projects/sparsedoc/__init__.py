@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 
 if TYPE_CHECKING:
     from sparsedoc.inference.detector import Detector

@@ -14,8 +14,8 @@ import torchvision
 
 from sparsedoc.checkpoint.model_file import read_model_info
 from sparsedoc.checkpoint.weights import load_for_training, load_whole, read_weights
+from sparsedoc.common.errors import InputError
 from sparsedoc.config import load_config
-from sparsedoc.errors import InputError
 from sparsedoc.modeling.building import model_for
 
 CLASSES = ["table", "figure"]

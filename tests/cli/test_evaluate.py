@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from sparsedoc.cli import app
+from sparsedoc.common.errors import InputError
 from sparsedoc.engine.run_folder import RunFolder
-from sparsedoc.errors import InputError
 from sparsedoc.evaluation.evaluation import Evaluation
 from tests.helpers import results_of, write_coco
 

@@ -4,8 +4,8 @@ import shlex
 import pytest
 
 from dataset_registry.builtin import BUILTIN
+from sparsedoc.common.errors import InputError
 from sparsedoc.config import load_config
-from sparsedoc.errors import InputError
 from sparsedoc.studies.paper import TABLES, Table
 from sparsedoc.studies.plan import Study
 from tests.cli.test_evaluate import invoke

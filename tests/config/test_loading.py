@@ -1,9 +1,9 @@
 import pytest
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.config import load_config
 from sparsedoc.config.checks import check_config
 from sparsedoc.engine.schedule import Schedule
-from sparsedoc.errors import InputError
 from tests.helpers import ROOT
 
 

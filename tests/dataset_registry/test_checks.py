@@ -4,7 +4,7 @@ from PIL import Image
 from dataset_registry import ClassChoice, read_dataset
 from dataset_registry.checking import ImageCheck, overlap_problems
 from dataset_registry.problems import Kind, by_kind
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 from tests.helpers import contents, train, write_coco
 
 GOOD = ("table", (10, 10, 50, 50))

@@ -12,7 +12,7 @@ from dataset_registry import ReadOptions, read_dataset
 from dataset_registry.formats.docbank import merge_tokens
 from dataset_registry.problems import raise_or_warn
 from dataset_registry.writing import write_coco
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 from tests.dataset_registry import stand_ins
 from tests.dataset_registry.stand_ins import OBJECTS, image, put
 from tests.helpers import contents

@@ -12,7 +12,7 @@ from dataset_registry.builtin import BUILTIN
 from dataset_registry.catalog import register_builtin_datasets
 from dataset_registry.checking import ImageCheck
 from dataset_registry.problems import Kind
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 from tests.dataset_registry import stand_ins
 from tests.dataset_registry.stand_ins import LAYOUTS, OBJECTS
 from tests.helpers import contents, results_of, train

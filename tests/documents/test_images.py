@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents import images
 from sparsedoc.documents.images import Size, image_size, read_image
 from sparsedoc.documents.resizing import fitted, fitted_size, resize
-from sparsedoc.errors import InputError
 
 INK = np.full((60, 40), 255, np.uint8)
 INK[8:24, 8:32] = 0

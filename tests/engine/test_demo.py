@@ -4,8 +4,8 @@ import re
 import pytest
 from PIL import Image
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.engine import demo
-from sparsedoc.errors import InputError
 
 
 def test_the_demo_reports_before_and_after(tmp_path, monkeypatch, caplog):

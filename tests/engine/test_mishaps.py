@@ -14,9 +14,9 @@ import pytest
 import torch
 
 from sparsedoc import starter
+from sparsedoc.common.errors import InputError
 from sparsedoc.engine.checkpointing import read_checkpoint
 from sparsedoc.engine.run_folder import RunFolder
-from sparsedoc.errors import InputError
 from tests.engine.test_processes import start
 from tests.helpers import command, results_of, train
 

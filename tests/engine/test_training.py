@@ -10,9 +10,9 @@ from safetensors.torch import load_file
 
 from benchmarks.drawn_pages import write_drawn_pages
 from sparsedoc.checkpoint.model_file import read_model_info
+from sparsedoc.common.errors import InputError
 from sparsedoc.engine.checkpointing import read_checkpoint
 from sparsedoc.engine.run_folder import RunFolder
-from sparsedoc.errors import InputError
 from tests.helpers import results_of, train, write_coco
 
 

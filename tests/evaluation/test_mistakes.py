@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sparsedoc.evaluation.mistakes import explain
+from sparsedoc.evaluation.metrics.mistakes import explain
 from tests.evaluation.test_scoring import detections
 
 UPPER, LOWER = (0, 0, 100, 100), (0, 120, 100, 220)

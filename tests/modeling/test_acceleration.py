@@ -5,8 +5,8 @@ import torch
 from detectron2.layers import FrozenBatchNorm2d, ShapeSpec
 from detectron2.modeling import build_backbone
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.config import load_config
-from sparsedoc.errors import InputError
 from sparsedoc.modeling.acceleration import accelerate, inference_copy
 from sparsedoc.modeling.precision import choose_precision
 

@@ -10,7 +10,7 @@ from detectron2.utils.events import EventStorage
 from torchvision.ops import deform_conv2d
 
 from sparsedoc.checkpoint.weights import load_for_training, load_whole, read_weights
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 from sparsedoc.modeling.acceleration import accelerate
 from sparsedoc.modeling.cbnet.backbone import COMPOSITIONS
 from tests.modeling.test_architectures import narrow

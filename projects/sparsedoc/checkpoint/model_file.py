@@ -11,10 +11,10 @@ import yaml
 from detectron2.config import CfgNode
 from torch import Tensor
 
+from sparsedoc.common.errors import InputError, check_format_version
+from sparsedoc.common.files import atomic_file
 from sparsedoc.config.defaults import default_config
 from sparsedoc.config.loading import flatten
-from sparsedoc.errors import InputError, check_format_version
-from sparsedoc.files import atomic_file
 
 FORMAT_VERSION = 1
 _TEST_SETTINGS = ("INPUT.FORMAT", "INPUT.MIN_SIZE_TEST", "INPUT.MAX_SIZE_TEST", "TEST.DETECTIONS_PER_IMAGE")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from sparsedoc.errors import InputError, first_line
+from sparsedoc.common.errors import InputError, first_line
 
 _ARRAY_BUILDERS: dict[str, Any] = {
     "numpy.ndarray": np.ndarray,

@@ -5,7 +5,7 @@ from pathlib import Path
 from detectron2.utils.file_io import PathManager
 
 from sparsedoc import starter
-from sparsedoc.errors import InputError, first_line
+from sparsedoc.common.errors import InputError, first_line
 
 _ALTERNATIVES = (
     "Set MODEL.WEIGHTS to a local file, a URL, sparsedoc://starter, detectron2://NAME or timm://NAME "

@@ -20,8 +20,8 @@ from sparsedoc.checkpoint.model_file import ModelInfo, read_model_info
 from sparsedoc.checkpoint.pickles import read_pickle
 from sparsedoc.checkpoint.renaming import TRUNK, native_tensors
 from sparsedoc.checkpoint.sources import fetch_weights
-from sparsedoc.class_names import class_positions
-from sparsedoc.errors import InputError, some_of
+from sparsedoc.common.class_names import class_positions
+from sparsedoc.common.errors import InputError, some_of
 
 logger = logging.getLogger(__name__)
 _TRUNK_SHARE = 0.9  # With less in common than this, two backbones are different networks.

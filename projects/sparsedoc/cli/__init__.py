@@ -1,8 +1,8 @@
 """The `sparsedoc` command: argument parsing and printing only. Each command imports what it needs."""
 
 from sparsedoc.cli import data, demo, evaluate, export, predict, profile, reproduce, train
+from sparsedoc.cli.application import new_app, run_app
 from sparsedoc.cli.options import ACCEPT_SETTINGS
-from sparsedoc.cli.running import new_app, run_app
 
 app = new_app(help="Finds tables, figures and other page objects in documents.", no_args_is_help=True)
 app.command()(predict.predict)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from sparsedoc.cli.application import new_app
 from sparsedoc.cli.options import Classes, Images, Rename
-from sparsedoc.cli.running import new_app
-from sparsedoc.errors import InputError
-from sparsedoc.extras import require_extra
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.extras import require_extra
 
 if TYPE_CHECKING:
     from dataset_registry import Dataset
@@ -121,7 +121,7 @@ def generate(
 ) -> None:
     """Typeset invented pages, with exact boxes for tables, figures, formulas, logos and signatures."""
     require_extra("generate", "generating pages")
-    from sparsedoc.data.generated import writing
+    from sparsedoc.synthetic import writing
 
     _refuse_to_replace([out / "annotations.json"], overwrite)
     # A process takes a second to start, so a few pages are quicker without.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sparsedoc.extras import require_detectron2, require_extra
+from sparsedoc.common.extras import require_detectron2, require_extra
 
 
 def demo(

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sparsedoc.cli.options import Classes, ClassMap, Images, Rename
-from sparsedoc.errors import InputError
-from sparsedoc.extras import require_detectron2
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.extras import require_detectron2
 
 
 def evaluate(
@@ -38,8 +38,8 @@ def evaluate(
     if (out / "results.json").exists() and not overwrite:
         raise InputError(f"{out}: already holds results; pass --overwrite to replace them")
     from dataset_registry.class_choice import ClassChoice, name_pairs
-    from sparsedoc.evaluation.detecting import evaluate_exported
-    from sparsedoc.evaluation.outside_detections import evaluate_file
+    from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
+    from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
     from sparsedoc.evaluation.results import write_results
     from sparsedoc.inference.loading import is_exported, model_file
 
@@ -49,8 +49,8 @@ def evaluate(
     if model is not None and is_exported(model := model_file(model)):
         return write_results(out, {"test": evaluate_exported(model, *scope)})
     require_detectron2()
-    from sparsedoc.engine.job import Job
     from sparsedoc.engine.runs import run_job
+    from sparsedoc.engine.training_job import Job
 
     run_job(
         Job(

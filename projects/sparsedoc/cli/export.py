@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sparsedoc import starter
-from sparsedoc.errors import InputError
-from sparsedoc.extras import require_detectron2
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.extras import require_detectron2
 
 
 def export(

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from sparsedoc.cli.options import Device, Precision, Runtime, Threads
-from sparsedoc.errors import InputError
-from sparsedoc.extras import require_detectron2
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.extras import require_detectron2
 
 
 def predict(
@@ -47,10 +47,10 @@ def predict(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier predictions in --out.")] = False,
 ) -> None:
     """Find the objects in documents. Run it again to go on after a stop or a failure."""
+    from sparsedoc.batch import prediction_job as job
+    from sparsedoc.batch.writers import Outputs
     from sparsedoc.documents.finding import PageRanges
     from sparsedoc.inference.loading import Machine, is_exported, model_file
-    from sparsedoc.prediction import job
-    from sparsedoc.prediction.writers import Outputs
 
     if not math.isfinite(margin + dpi):
         raise InputError("--margin and --dpi take numbers")

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from sparsedoc.cli.options import Settings
-from sparsedoc.extras import require_detectron2
-from sparsedoc.messages import text_table
+from sparsedoc.common.extras import require_detectron2
+from sparsedoc.common.messages import text_table
 
 
 def profile(

@@ -29,7 +29,7 @@ def reproduce(
 ) -> None:
     """Train and score what a table of the paper needs, and write it as Markdown, CSV and LaTeX."""
     from sparsedoc.studies.plan import Study
-    from sparsedoc.studies.running import commands, run_study
+    from sparsedoc.studies.runner import commands, run_study
     from sparsedoc.studies.tables import write_tables
 
     study = Study(

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from sparsedoc.cli.options import Classes, ClassMap, Images, Rename, Settings
-from sparsedoc.extras import require_detectron2
+from sparsedoc.common.extras import require_detectron2
 
 
 def train(
@@ -41,8 +41,8 @@ def train(
 ) -> None:
     """Train a detector, or evaluate one."""
     require_detectron2()
-    from sparsedoc.engine.job import Job
     from sparsedoc.engine.runs import run_job
+    from sparsedoc.engine.training_job import Job
 
     run_job(
         Job(

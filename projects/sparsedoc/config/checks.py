@@ -6,9 +6,9 @@ from typing import Any
 
 from detectron2.config import CfgNode
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.config.defaults import default_config
 from sparsedoc.config.loading import flatten
-from sparsedoc.errors import InputError
 
 # Refused at once: clipping and layer norms keep the loss finite at such a rate, so the trainer's
 # own watch for divergence would let a useless run go to its end.

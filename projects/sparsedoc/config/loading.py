@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 from detectron2.config import CfgNode
 
+from sparsedoc.common.errors import InputError, suggestion
+from sparsedoc.common.setting_pairs import setting_pairs
 from sparsedoc.config.defaults import default_config
-from sparsedoc.errors import InputError, suggestion
-from sparsedoc.setting_pairs import setting_pairs
 
 # Whoever sets the first key means it literally, so an inherited key that would overrule it is
 # switched off.

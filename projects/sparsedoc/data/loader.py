@@ -13,12 +13,12 @@ from detectron2.config import CfgNode
 from detectron2.utils import comm
 
 from dataset_registry import Dataset
-from sparsedoc.class_names import class_positions
+from sparsedoc.common.class_names import class_positions
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.parallel import prefetch_map
 from sparsedoc.data.mapper import PageMapper
 from sparsedoc.data.sampler import BatchOrder
-from sparsedoc.errors import InputError
 from sparsedoc.modeling.batching import Page
-from sparsedoc.threads import ahead
 
 logger = logging.getLogger(__name__)
 _MAX_UNREADABLE_IN_A_ROW = 5
@@ -49,7 +49,7 @@ class TrainingPages:
             [(step, slot, index) for slot, index in enumerate(self.order[step])][rank::ranks]
             for step in itertools.count(first_step)
         )
-        return ahead(lambda share: [self._load(*item) for item in share], shares, self._workers)
+        return prefetch_map(lambda share: [self._load(*item) for item in share], shares, self._workers)
 
     def _load(self, step: int, slot: int, index: int, failures: int = 0) -> Page:
         part = int(np.searchsorted(self._starts, index, side="right")) - 1

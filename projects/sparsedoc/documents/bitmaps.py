@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.document import Document, LastOpened, Scale
 from sparsedoc.documents.images import Picture, explained, image_size, picture_of, read_image
-from sparsedoc.errors import InputError
 
 _TIFF = LastOpened()
 

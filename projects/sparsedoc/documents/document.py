@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.resizing import resize
-from sparsedoc.errors import InputError
 
 Box = tuple[float, float, float, float]
 Scale = Callable[[float, float], float]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.files import atomic_file
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.resizing import fitted
-from sparsedoc.errors import InputError
-from sparsedoc.files import atomic_file
 
 _COLOURS = ("#d1495b", "#00798c", "#b97a00", "#30638e", "#6a4c93", "#2e7d32", "#c2185b", "#5d4037")
 _CELL = 560

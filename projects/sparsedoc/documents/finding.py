@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.bitmaps import ImageFile, TiffFile
 from sparsedoc.documents.document import Document
 from sparsedoc.documents.images import IMAGE_SUFFIXES
 from sparsedoc.documents.pdf import PdfFile
-from sparsedoc.errors import InputError
 
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 

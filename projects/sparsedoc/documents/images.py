@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from sparsedoc.errors import InputError, first_line
+from sparsedoc.common.errors import InputError, first_line
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".gif")
 MAX_PIXELS = 170_000_000  # A0 at 300 dpi has 139 million; Pillow itself refuses at 179 million.

@@ -1,7 +1,6 @@
 """Rendering PDFs. Sizes and boxes are in points on the page as displayed, from its top left."""
 
 import atexit
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pypdfium2 as pdfium
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.document import Box, Document, LastOpened, Scale
 from sparsedoc.documents.images import Picture
-from sparsedoc.errors import InputError
+from sparsedoc.documents.pdfium_pages import render
 
 MAX_RENDERED_PIXELS = 40_000_000  # A4 at 600 dpi has 35 million. Anything larger is rendered smaller.
 _PDFIUM = LastOpened()  # Its lock matters too: PDFium must never run in two threads, even on two files.
@@ -72,15 +72,3 @@ class PdfFile(Document):
         with self.path.open("rb") as file:
             file.seek(max(0, self.path.stat().st_size - 1024))
             return b"%%EOF" in file.read()
-
-
-def render(page: pdfium.PdfPage, box: Box, scale: Scale) -> np.ndarray:
-    width, height = page.get_size()
-    area = max((box[2] - box[0]) * (box[3] - box[1]), 1)
-    factor = min(scale(width, height), math.sqrt(MAX_RENDERED_PIXELS / area))
-    # Sides are rounded inwards to whole pixels, so start one pixel further out.
-    cut = [max(0, side - 1 / factor) for side in (box[0], height - box[3], width - box[2], box[1])]
-    with closing(
-        page.render(factor, crop=cut, rev_byteorder=True, force_bitmap_format=pdfium.raw.FPDFBitmap_BGR)
-    ) as bitmap:
-        return bitmap.to_numpy().copy()

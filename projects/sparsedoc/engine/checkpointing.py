@@ -13,9 +13,9 @@ from detectron2.utils import comm
 from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings
 from sparsedoc.checkpoint.pickles import read_pickle
 from sparsedoc.checkpoint.weights import Weights, load_whole
+from sparsedoc.common.errors import InputError, check_format_version, first_line
+from sparsedoc.common.files import atomic_file
 from sparsedoc.engine.trainer import Trainer
-from sparsedoc.errors import InputError, check_format_version, first_line
-from sparsedoc.files import atomic_file
 
 logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1

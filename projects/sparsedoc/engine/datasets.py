@@ -15,13 +15,11 @@ from dataset_registry.catalog import open_dataset, register_dataset
 from dataset_registry.checking import ImageCheck, overlap_problems
 from dataset_registry.problems import raise_or_warn
 from dataset_registry.reading import has_split
-from dataset_registry.splitting import split_dataset
-from sparsedoc.class_names import class_positions, distinct_classes
-from sparsedoc.errors import InputError, some_of
+from sparsedoc.common.class_names import class_positions, distinct_classes
+from sparsedoc.common.errors import InputError, some_of
+from sparsedoc.engine.validation_split import cut_validation
 
 logger = logging.getLogger(__name__)
-_MAX_VALIDATION_PAGES = 2000
-_FEWEST_PAGES_TO_SPLIT = 10
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def training_data(cfg: CfgNode) -> RunData:
     data = RunData(*_open(cfg, entries))
     for name, dataset in data.train.items():
         if not entries["val"]:
-            data.train[name], data.val["val" if name == "train" else f"{name}/val"] = _cut_validation(
+            data.train[name], data.val["val" if name == "train" else f"{name}/val"] = cut_validation(
                 cfg, dataset
             )
         if cfg.DATALOADER.FILTER_EMPTY_ANNOTATIONS:
@@ -99,16 +97,6 @@ def _open(cfg: CfgNode, roles: Mapping[str, Sequence[str]]) -> list[dict[str, Da
         "the datasets overlap", overlap_problems({name: check for (_, name), check in checks.items()})
     )
     return [{name: check.dataset for (own, name), check in checks.items() if own == role} for role in roles]
-
-
-def _cut_validation(cfg: CfgNode, dataset: Dataset) -> tuple[Dataset, Dataset]:
-    if len(dataset) >= _FEWEST_PAGES_TO_SPLIT:
-        wanted = min(max(1, round(cfg.DATASETS.VAL_FRACTION * len(dataset))), _MAX_VALIDATION_PAGES)
-        train, val = split_dataset(dataset, [wanted])
-        if val.objects_per_page().any():
-            return train, val
-    logger.warning("%s: too small to spare any pages, so validation uses the training pages.", dataset.source)
-    return dataset, dataset
 
 
 def _check_capacity(cfg: CfgNode, dataset: Dataset) -> None:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from dataset_registry import ClassChoice
 from sparsedoc import starter
-from sparsedoc.data.generated.writing import generate
+from sparsedoc.common.messages import text_table
 from sparsedoc.documents.drawing import save_contact_sheet
-from sparsedoc.engine.job import Job
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
-from sparsedoc.evaluation.detecting import evaluate_exported
+from sparsedoc.engine.training_job import Job
+from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
 from sparsedoc.evaluation.scoring import Scores, score
 from sparsedoc.inference.detector import Detector
-from sparsedoc.messages import text_table
+from sparsedoc.synthetic.writing import generate
 
 logger = logging.getLogger(__name__)
 _NEW_CLASS = "signature"

@@ -16,9 +16,9 @@ import torch.distributed as dist
 import torch.multiprocessing as mp
 from detectron2.utils import comm
 
-from sparsedoc.engine.job import Job
-from sparsedoc.errors import InputError, StoppedBySignal
-from sparsedoc.signals import handling_stop_signals
+from sparsedoc.common.errors import InputError, StoppedBySignal
+from sparsedoc.common.signals import handling_stop_signals
+from sparsedoc.engine.training_job import Job
 
 _TIMEOUT = timedelta(minutes=30)
 

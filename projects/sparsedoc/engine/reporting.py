@@ -12,9 +12,9 @@ from detectron2.utils.events import JSONWriter, TensorboardXWriter
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn
 
+from sparsedoc.common.files import writing_to
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.trainer import Trainer
-from sparsedoc.files import writing_to
 
 logger = logging.getLogger(__name__)
 _WRITE_PERIOD = 20  # steps

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from detectron2.utils import comm
 
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.output_folder import OutputFolder
 from sparsedoc.evaluation.results import saved_evaluations
-from sparsedoc.files import holding
 
 
 class RunFolder:
@@ -52,4 +52,4 @@ class RunFolder:
         )
 
     def held(self) -> AbstractContextManager[None]:
-        return holding(self.path) if comm.is_main_process() else nullcontext()
+        return OutputFolder(self.path).locked() if comm.is_main_process() else nullcontext()

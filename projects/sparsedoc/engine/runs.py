@@ -11,11 +11,13 @@ from torch import nn
 from dataset_registry.class_choice import name_pairs
 from sparsedoc.checkpoint.model_file import portable_settings, read_model_info
 from sparsedoc.checkpoint.weights import Weights, load_for_training, load_whole, read_weights
+from sparsedoc.common.errors import InputError, some_of
+from sparsedoc.common.files import write_text
+from sparsedoc.common.messages import show_messages
 from sparsedoc.data.loader import TrainingPages
 from sparsedoc.engine.checkpointing import Checkpointing, read_checkpoint
 from sparsedoc.engine.datasets import RunData, evaluation_data, training_data
-from sparsedoc.engine.detecting import detect_pages
-from sparsedoc.engine.job import Job
+from sparsedoc.engine.distributed_inference import detect_pages
 from sparsedoc.engine.launch import launch
 from sparsedoc.engine.machine import tune_process
 from sparsedoc.engine.refinement import trace_refinement
@@ -23,14 +25,12 @@ from sparsedoc.engine.reporting import Reporting, logging_to
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.settings import fit_to_ranks, job_config
 from sparsedoc.engine.trainer import Trainer
+from sparsedoc.engine.training_job import Job
 from sparsedoc.engine.validation import Validation
-from sparsedoc.errors import InputError, some_of
 from sparsedoc.evaluation.evaluation import Evaluation, check_mapping, class_mapping
 from sparsedoc.evaluation.results import write_results
 from sparsedoc.evaluation.thresholds import choose_thresholds
-from sparsedoc.files import write_text
 from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections
-from sparsedoc.messages import show_messages
 from sparsedoc.modeling.building import model_for
 
 logger = logging.getLogger(__name__)

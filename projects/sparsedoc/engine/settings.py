@@ -8,11 +8,11 @@ from detectron2.config import CfgNode
 from detectron2.engine import DefaultTrainer
 from detectron2.utils import comm
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.config.checks import check_config
 from sparsedoc.config.loading import load_config, merge_overrides, merge_stored_settings
-from sparsedoc.engine.job import Job
 from sparsedoc.engine.run_folder import RunFolder
-from sparsedoc.errors import InputError
+from sparsedoc.engine.training_job import Job
 
 
 def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> CfgNode:

@@ -13,11 +13,11 @@ from detectron2.utils import comm
 from detectron2.utils.events import EventStorage
 from torch import nn
 
+from sparsedoc.common.errors import InputError, StoppedBySignal
+from sparsedoc.common.signals import handling_stop_signals
 from sparsedoc.data.loader import TrainingPages
 from sparsedoc.engine.schedule import Schedule
 from sparsedoc.engine.step import TrainingStep
-from sparsedoc.errors import InputError, StoppedBySignal
-from sparsedoc.signals import handling_stop_signals
 
 _LOSS_MEMORY = 0.9
 _DIVERGED = 10  # times the first step's loss

@@ -14,12 +14,12 @@ from detectron2.utils import comm
 from dataset_registry import Dataset
 from dataset_registry.class_choice import name_pairs
 from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings, read_model_info, save_model
-from sparsedoc.engine.detecting import detect_pages
+from sparsedoc.common.errors import InputError
+from sparsedoc.engine.distributed_inference import detect_pages
 from sparsedoc.engine.trainer import Trainer
-from sparsedoc.errors import InputError
 from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.report.summary import MAIN_FIGURES
 from sparsedoc.evaluation.scoring import score
-from sparsedoc.evaluation.summary import MAIN_FIGURES
 from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.inference.detections import Detections
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sparsedoc.class_names import class_key
-from sparsedoc.errors import InputError, some_of
-from sparsedoc.evaluation.average_precision import IOU_THRESHOLDS, coco_evaluation, id_ranks
+from sparsedoc.common.class_names import class_key
+from sparsedoc.common.errors import InputError, some_of
+from sparsedoc.common.messages import text_table
 from sparsedoc.evaluation.evaluation import Evaluation
-from sparsedoc.evaluation.matching import weighted_f1
+from sparsedoc.evaluation.metrics.average_precision import IOU_THRESHOLDS, coco_evaluation, id_ranks
+from sparsedoc.evaluation.metrics.matching import weighted_f1
+from sparsedoc.evaluation.report.summary import MAIN_FIGURES
 from sparsedoc.evaluation.results import saved_evaluations
-from sparsedoc.evaluation.summary import MAIN_FIGURES
-from sparsedoc.messages import text_table
 
 _ENOUGH_PAGES = 30
 _RECALLS = np.linspace(0, 1, 101)

@@ -11,11 +11,11 @@ import numpy as np
 from dataset_registry import Dataset
 from dataset_registry.dataset import Objects, Pages
 from dataset_registry.strings import Strings
-from sparsedoc.class_names import class_key, class_positions, distinct_classes
-from sparsedoc.errors import InputError, check_format_version, some_of
-from sparsedoc.evaluation.average_precision import precision_curves
-from sparsedoc.evaluation.matching import Matches, match_detections
-from sparsedoc.files import atomic_file
+from sparsedoc.common.class_names import class_key, class_positions, distinct_classes
+from sparsedoc.common.errors import InputError, check_format_version, some_of
+from sparsedoc.common.files import atomic_file
+from sparsedoc.evaluation.metrics.average_precision import precision_curves
+from sparsedoc.evaluation.metrics.matching import Matches, match_detections
 from sparsedoc.inference.detections import Detections, select_detections
 
 FORMAT_VERSION = 1

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from sparsedoc.common.files import write_json
 from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.report.page import write_report
 from sparsedoc.evaluation.report.pictures import Refinement
+from sparsedoc.evaluation.report.summary import summary_table
 from sparsedoc.evaluation.scoring import score
-from sparsedoc.evaluation.summary import summary_table
-from sparsedoc.files import write_json
 
 logger = logging.getLogger(__name__)
 RESULTS_VERSION = 1

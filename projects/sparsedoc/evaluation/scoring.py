@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sparsedoc.evaluation.average_precision import IOU_THRESHOLDS
 from sparsedoc.evaluation.evaluation import Evaluation
-from sparsedoc.evaluation.matching import Matches, weighted_f1
+from sparsedoc.evaluation.metrics.average_precision import IOU_THRESHOLDS
+from sparsedoc.evaluation.metrics.matching import Matches, weighted_f1
 
 Scores = dict[str, Any]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dataset_registry import Dataset
 from sparsedoc.evaluation.evaluation import Evaluation, Pairs
-from sparsedoc.evaluation.matching import Matches, weighted_f1
+from sparsedoc.evaluation.metrics.matching import Matches, weighted_f1
 from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections
 
 _CANDIDATES = np.linspace(0.05, 0.95, 37).round(3)

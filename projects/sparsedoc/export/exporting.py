@@ -12,13 +12,13 @@ import torch
 from dataset_registry import ReadOptions, read_dataset
 from dataset_registry.builtin import BUILTIN
 from sparsedoc import starter
+from sparsedoc.common.errors import InputError, first_line
+from sparsedoc.common.files import atomic_file
 from sparsedoc.documents.finding import find_files, open_document
 from sparsedoc.documents.resizing import fitted
-from sparsedoc.errors import InputError, first_line
 from sparsedoc.export.agreement import EXACT, QUANTISED, agreeing_share
 from sparsedoc.export.graph import trace
 from sparsedoc.export.quantising import quantise
-from sparsedoc.files import atomic_file
 from sparsedoc.inference.detector import Detector, PageOf
 from sparsedoc.inference.exported import card_as_metadata
 from sparsedoc.inference.loading import Machine, is_exported, load_runtime

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.bitmaps import ImageInMemory
 from sparsedoc.documents.document import Document
 from sparsedoc.documents.finding import PageRanges, find_files, open_document
 from sparsedoc.documents.images import Picture
-from sparsedoc.errors import InputError
 from sparsedoc.inference.loading import Machine, load_runtime, model_file
 from sparsedoc.inference.page import Page
 from sparsedoc.inference.runtime import Runtime

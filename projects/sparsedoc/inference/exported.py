@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sparsedoc.errors import InputError, check_format_version
+from sparsedoc.common.errors import InputError, check_format_version
 from sparsedoc.inference.detections import Detections
 from sparsedoc.inference.runtime import ModelCard, Runtime
 

@@ -7,8 +7,8 @@ from importlib import metadata
 from pathlib import Path
 
 from sparsedoc import starter
-from sparsedoc.errors import InputError
-from sparsedoc.extras import require_detectron2
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.extras import require_detectron2
 from sparsedoc.inference.exported import OnnxRuntime, OpenVinoRuntime
 from sparsedoc.inference.runtime import Runtime
 

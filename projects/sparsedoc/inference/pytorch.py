@@ -9,8 +9,8 @@ from detectron2.config import CfgNode
 from torch import nn
 
 from sparsedoc.checkpoint.weights import load_whole, read_weights
+from sparsedoc.common.errors import InputError
 from sparsedoc.config.loading import load_config, merge_stored_settings
-from sparsedoc.errors import InputError
 from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections
 from sparsedoc.inference.runtime import ModelCard, Runtime
 from sparsedoc.modeling.acceleration import inference_copy

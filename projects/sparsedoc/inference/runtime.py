@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.parallel import Item, prefetch_map
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.resizing import fitted
-from sparsedoc.errors import InputError
 from sparsedoc.inference.detections import Detections
-from sparsedoc.threads import Item, ahead
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class Runtime(ABC):
             return item, picture._replace(pixels=fitted(picture, self.card.short_side, self.card.long_limit))
 
         with (
-            closing(ahead(prepare, items, self.streams + min(self.batch_size, 7))) as prepared,
-            closing(ahead(self._detect_batch, self._batches(prepared), self.streams)) as batches,
+            closing(prefetch_map(prepare, items, self.streams + min(self.batch_size, 7))) as prepared,
+            closing(prefetch_map(self._detect_batch, self._batches(prepared), self.streams)) as batches,
         ):
             for batch in batches:
                 yield from batch

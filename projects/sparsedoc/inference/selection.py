@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from sparsedoc.class_names import class_positions
-from sparsedoc.errors import InputError, some_of
+from sparsedoc.common.class_names import class_positions
+from sparsedoc.common.errors import InputError, some_of
 from sparsedoc.inference.detections import Detections, select_detections
 from sparsedoc.inference.page import PageObject
 from sparsedoc.inference.runtime import ModelCard

@@ -6,8 +6,8 @@ from detectron2.modeling import BACKBONE_REGISTRY, META_ARCH_REGISTRY, build_mod
 from detectron2.utils import comm
 from torch import nn
 
+from sparsedoc.common.errors import InputError, first_line
 from sparsedoc.config.defaults import set_class_count
-from sparsedoc.errors import InputError, first_line
 
 
 def choose_device(setting: str) -> torch.device:

@@ -2,7 +2,7 @@
 
 import torch
 
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 
 
 def choose_precision(setting: str, device: torch.device) -> torch.dtype:

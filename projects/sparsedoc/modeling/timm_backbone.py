@@ -9,7 +9,7 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import Backbone
 from torch import Tensor, nn
 
-from sparsedoc.errors import InputError, first_line, suggestion
+from sparsedoc.common.errors import InputError, first_line, suggestion
 
 
 class TimmBackbone(Backbone):

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dataset_registry.builtin import BUILTIN
-from sparsedoc.errors import InputError
-from sparsedoc.setting_pairs import setting_pairs
+from sparsedoc.common.errors import InputError
+from sparsedoc.common.setting_pairs import setting_pairs
 from sparsedoc.studies.paper import TABLES, Row, Table
 
 

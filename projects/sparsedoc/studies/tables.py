@@ -6,9 +6,9 @@ import json
 import re
 from collections.abc import Sequence
 
-from sparsedoc.class_names import class_key
+from sparsedoc.common.class_names import class_key
+from sparsedoc.common.files import write_text
 from sparsedoc.evaluation.scoring import Scores
-from sparsedoc.files import write_text
 from sparsedoc.studies.paper import TABLE_AND_FIGURE
 from sparsedoc.studies.plan import Study, short_name
 

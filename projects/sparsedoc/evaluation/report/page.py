@@ -8,12 +8,12 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from sparsedoc.common.files import atomic_file
 from sparsedoc.evaluation.evaluation import Evaluation
-from sparsedoc.evaluation.matching import true_objects
-from sparsedoc.evaluation.mistakes import KINDS, NONE, Outcomes, explain
+from sparsedoc.evaluation.metrics.matching import true_objects
+from sparsedoc.evaluation.metrics.mistakes import KINDS, NONE, Outcomes, explain
 from sparsedoc.evaluation.report.pictures import Refinement, thumbnail
 from sparsedoc.evaluation.scoring import Scores
-from sparsedoc.files import atomic_file
 
 _WORST_PAGES = 24
 _MOST_PAGES = 60

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from dataset_registry import Dataset
+from sparsedoc.common.errors import InputError
 from sparsedoc.documents.images import Size, read_image
 from sparsedoc.documents.resizing import fitted_size, resize
-from sparsedoc.errors import InputError
 
 _SIDE = 640
 

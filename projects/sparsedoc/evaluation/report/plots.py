@@ -12,8 +12,8 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from sparsedoc.evaluation.average_precision import IOU_THRESHOLDS
 from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.metrics.average_precision import IOU_THRESHOLDS
 
 Lines = Mapping[str, tuple[Sequence[float] | np.ndarray, Sequence[float] | np.ndarray]]
 _MOST_LINES = 13

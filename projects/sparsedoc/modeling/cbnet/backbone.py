@@ -10,7 +10,7 @@ from detectron2.modeling import BACKBONE_REGISTRY, Backbone, ResNet
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sparsedoc.errors import InputError
+from sparsedoc.common.errors import InputError
 from sparsedoc.modeling.cbnet.families import STEM, ResNets, Swins
 from sparsedoc.modeling.swin import SwinTransformer
 

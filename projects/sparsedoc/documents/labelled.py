@@ -1,0 +1,59 @@
+"""The pages that annotations refer to: an image file, or one page of a PDF or a TIFF.
+
+A page reference is a file's path, followed for any page but the first by "#page=" and its number.
+"""
+
+import re
+from pathlib import Path
+
+from sparsedoc.common.errors import InputError
+from sparsedoc.documents.finding import open_document
+from sparsedoc.documents.images import Picture, Size, image_size, read_image
+
+_PAGE_NUMBER = re.compile(r"(.+)#page=([1-9]\d{0,8})", re.DOTALL)
+_LEAST_RENDERED_SIDE = 800
+
+
+def page_reference(file: str, number: int) -> str:
+    """Returns the reference to a page of a file. Pages count from 1."""
+    return file if number == 1 else f"{file}#page={number}"
+
+
+def split_reference(reference: str) -> tuple[str, int]:
+    """Returns the file and the number of the page that a reference means."""
+    found = _PAGE_NUMBER.fullmatch(reference)
+    return (found[1], int(found[2])) if found else (reference, 1)
+
+
+def labelled_page_size(reference: str) -> Size:
+    """Returns the page's size as displayed: in pixels, or in whole points for a PDF."""
+    if _is_plain_image(reference):
+        return image_size(Path(reference))
+    picture = read_labelled_page(reference)
+    return Size(round(picture.width), round(picture.height))
+
+
+def read_labelled_page(reference: str, labelled_size: Size | None = None, seen_at: int = 0) -> Picture:
+    """Reads a page, whose width and height are then those of its annotation.
+
+    Args:
+        labelled_size: the size that the annotation gives. A page of another shape is an error.
+        seen_at: the short side that the pixels will be resized to, if that is known.
+    """
+    if _is_plain_image(reference):
+        return read_image(Path(reference), labelled_size, seen_at)
+    file, number = split_reference(reference)
+    document = open_document(file, None)
+    if number > document.page_count():
+        raise InputError(f"{file}: has no page {number}")
+    picture = document.read(number, lambda *sides: max(seen_at, _LEAST_RENDERED_SIDE) / min(sides), seen_at)
+    return picture if labelled_size is None else picture._replace(**labelled_size._asdict())
+
+
+def is_rendered(reference: str) -> bool:
+    """Whether the page is a PDF's, which has no pixels of its own and is measured in points."""
+    return split_reference(reference)[0].lower().endswith(".pdf")
+
+
+def _is_plain_image(reference: str) -> bool:
+    return split_reference(reference)[1] == 1 and not is_rendered(reference)
