@@ -80,6 +80,7 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     cfg.DATASETS.REPEATS = ()
     cfg.DATASETS.VAL = ()
     cfg.DATASETS.VAL_FRACTION = 0.1
+    cfg.DATASETS.GROUP_BY = ""
     cfg.DATASETS.IMAGES = ""
     cfg.DATASETS.CLASSES = ()
     cfg.DATASETS.RENAME = ()
