@@ -15,10 +15,6 @@ from sparsedoc.common.errors import InputError
 
 MAX_CLASSES = 10_000
 _EDGE_TOLERANCE = 1.0  # Pixels. Tools differ on whether the last pixel is at width or width - 1.
-# "report_12", "report-p12", "report page 12", with the endings that DocBank and Roboflow add.
-_PAGE_NUMBER = re.compile(r"[-_ ](?:p|pg|page)?[-_ ]?\d+(?:_ori|_[a-z]+\.rf\.\w+)?$", re.IGNORECASE)
-
-_UPLOAD_PREFIX = re.compile(r"^(?!(19|20)\d{6})[0-9a-f]{8}-(?=.*\D)")  # Label Studio's, but not a date.
 
 
 def assemble(draft: Draft) -> Dataset:
@@ -46,7 +42,6 @@ def assemble(draft: Draft) -> Dataset:
     with np.errstate(all="ignore"):
         areas = np.where(np.isfinite(areas), areas, boxes[:, 2] * boxes[:, 3])
     edges = np.searchsorted(pages, np.arange(len(sizes) + 1))
-    documents = (given or document_of(file) for given, file in zip(draft.documents, draft.files, strict=True))
     dataset = Dataset(
         source=str(draft.source),
         classes=tuple(draft.class_names),
@@ -54,7 +49,7 @@ def assemble(draft: Draft) -> Dataset:
         pages=Pages(
             ids=Strings.of_bytes([msgspec.json.encode(page_id) for page_id in draft.page_ids]),
             files=Strings.of(draft.files),
-            documents=Strings.of(documents),
+            documents=Strings.of(document or "" for document in draft.documents),
             sizes=sizes,
             spans=np.stack([edges[:-1], edges[1:]], axis=1),
         ),
@@ -71,12 +66,6 @@ def assemble(draft: Draft) -> Dataset:
             _check_units(draft, boxes, sizes[pages])
         _check_boxes(draft, dataset.objects, pages, sizes[pages])
     return replace(dataset, problems=tuple(draft.problems))
-
-
-def document_of(file: str) -> str:
-    """The document that a page belongs to, judging by its name: the stem without a page number."""
-    stem = file.replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
-    return _PAGE_NUMBER.sub("", _UPLOAD_PREFIX.sub("", stem)) or stem
 
 
 def _check_repeated_pages(draft: Draft) -> None:

@@ -1,6 +1,8 @@
 """Public datasets by name, found under $DETECTRON2_DATASETS as their archives unpack."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,3 +83,24 @@ BUILTIN: dict[str, Builtin] = {
     "ctdar_train": Builtin(("table",), ("Annotations/TrainSet", "train"), _CTDAR_DOWNLOAD, "ctdar"),
     "ctdar_test": Builtin(("table",), ("Annotations/TestSet/TrackA", "test"), _CTDAR_DOWNLOAD, "ctdar"),
 }
+
+# These sets name each image after its document and its page number. DocBank adds "_ori".
+_NAMED_BY_DOCUMENT = ("publaynet", "docbank", "iiit_ar_13k")
+_PAGE_NUMBER = re.compile(r"[-_ ](?:p|pg|page)?[-_ ]?\d+(?:_ori)?$", re.IGNORECASE)
+_PUBLAYNET_NAME = re.compile(r"PMC\d+_\d+\.\w+")
+
+
+def is_named_by_document(name: str) -> bool:
+    """Tells whether `name` is a built-in dataset whose file names hold the ids of its documents."""
+    return name in BUILTIN and name.startswith(_NAMED_BY_DOCUMENT)
+
+
+def has_publaynet_names(files: Sequence[str]) -> bool:
+    """Tells whether every file is named as in PubLayNet, after its article in PubMed Central."""
+    return all(_PUBLAYNET_NAME.fullmatch(file.rpartition(os.sep)[2]) for file in files)
+
+
+def document_in_name(file: str) -> str:
+    """Returns the document's id for a page of PubLayNet, DocBank or IIIT-AR-13K."""
+    stem = file.rpartition(os.sep)[2].rsplit(".", 1)[0]
+    return _PAGE_NUMBER.sub("", stem) or stem

@@ -28,7 +28,7 @@ def clipped(boxes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 class Pages(NamedTuple):
     ids: Strings  # the file's own, as JSON
     files: Strings
-    documents: Strings
+    documents: Strings  # the id that the set itself gives to the page's document, or "" where it gives none
     sizes: np.ndarray  # (pages, 2) width, height
     spans: np.ndarray  # (pages, 2) start and end of the page's rows in `Objects`
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dataset_registry.assembly import assemble
-from dataset_registry.builtin import BUILTIN
+from dataset_registry.builtin import BUILTIN, document_in_name, has_publaynet_names, is_named_by_document
 from dataset_registry.cache import cached
 from dataset_registry.dataset import Dataset
 from dataset_registry.draft import Draft
@@ -73,7 +73,8 @@ def _read(name: str, source: Source, options: ReadOptions) -> Dataset:
         if not options.images.is_dir():
             raise InputError(f"{options.images}: no such folder of images")
         options = replace(options, images=options.images.resolve())
-    dataset = cached((source, options), lambda: _parse(source, options))
+    named_by_document = is_named_by_document(name)
+    dataset = cached((source, options, named_by_document), lambda: _parse(source, options, named_by_document))
     if builtin := BUILTIN.get(name):
         return dataset.with_classes(
             distinct_classes(builtin.classes + (() if builtin.is_subset else dataset.classes))
@@ -81,7 +82,7 @@ def _read(name: str, source: Source, options: ReadOptions) -> Dataset:
     return dataset
 
 
-def _parse(source: Source, options: ReadOptions) -> tuple[Dataset, list[str]]:
+def _parse(source: Source, options: ReadOptions, named_by_document: bool) -> tuple[Dataset, list[str]]:
     draft = Draft(source.listing or next(iter(source.places), source.path))
     draft.inputs += [str(source.path), str(draft.source)]
     search = ImageSearch(draft, options.images)
@@ -96,4 +97,8 @@ def _parse(source: Source, options: ReadOptions) -> tuple[Dataset, list[str]]:
             read_yolo(draft, search, source, options.images)
         case "docbank tokens":
             read_tokens(draft, search, page_files(draft, source, ".txt"))
+    if named_by_document or has_publaynet_names(draft.files):
+        draft.documents = [
+            given or document_in_name(file) for given, file in zip(draft.documents, draft.files, strict=True)
+        ]
     return assemble(draft), draft.inputs + search.used_folders()
