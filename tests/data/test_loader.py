@@ -112,3 +112,31 @@ def test_a_repeated_dataset_comes_that_often_in_an_epoch(config, tmp_path):
         TrainingPages(load_config(config, ["DATASETS.REPEATS", "[1, 3]"]), datasets, ["table"]).batches(0)
     )
     assert sorted(page["file_name"][-5] for page in batch) == ["a", "b", "b", "b"]
+
+
+def test_a_crowd_is_no_object_and_its_box_moves_with_the_page(tmp_path):
+    box = ("table", (30, 110, 90, 70))
+    record = read_dataset(write_coco(tmp_path, {"a.png": [box, ("table", (5, 5, 50, 50))]}))[0]
+    mapper = PageMapper(load_config("configs/base/srcnn.yaml"))
+    for seed in range(4):
+        record["annotations"][0]["iscrowd"] = 0
+        plain = mapper(record | {"seed": seed})
+        record["annotations"][0]["iscrowd"] = 1
+        page = mapper(record | {"seed": seed})
+        assert "crowd_boxes" not in plain
+        assert page["crowd_boxes"].equal(plain["instances"].gt_boxes.tensor[:1])
+        assert page["instances"].gt_boxes.tensor.equal(plain["instances"].gt_boxes.tensor[1:])
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.tif"])
+def test_a_later_page_of_a_file_is_read_and_its_box_lies_on_its_object(tmp_path, name):
+    first = Image.new("RGB", (200, 300), "white")
+    second = first.copy()
+    second.paste("black", (30, 110, 120, 180))
+    first.save(tmp_path / name, save_all=True, append_images=[second])
+    annotation = {"bbox": [30, 110, 90, 70], "bbox_mode": 1, "category_id": 0}
+    record = {"file_name": f"{tmp_path / name}#page=2", "width": 200, "height": 300, "seed": 0}
+    page = PageMapper(load_config("configs/base/srcnn.yaml"))(record | {"annotations": [annotation]})
+    rows, columns = np.nonzero(page["image"][1].numpy() < 128)
+    (box,) = page["instances"].gt_boxes.tensor.tolist()
+    assert box == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=2.5)

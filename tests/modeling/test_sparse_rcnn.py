@@ -13,7 +13,7 @@ from sparsedoc.modeling.pyramid import Pyramid
 from sparsedoc.modeling.sparse_rcnn.head import Predictions, Proposals
 from sparsedoc.modeling.sparse_rcnn.image_proposals import ImageProposer, cell_losses
 from sparsedoc.modeling.sparse_rcnn.loss import proposal_losses
-from sparsedoc.modeling.sparse_rcnn.one_to_many import demote_duplicates, widened
+from sparsedoc.modeling.sparse_rcnn.one_to_many import demote_duplicates, match_overlapping
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 from tests.helpers import as_overrides
 
@@ -108,7 +108,7 @@ def test_denoising_proposals_do_not_leak_into_the_learned_ones(config):
 
 
 def test_denoising_proposals_lie_near_their_objects(config):
-    targets = Targets.of([page(5)], torch.ones(1, 4), 2)
+    targets = Targets.from_pages([page(5)], torch.ones(1, 4), 2)
     proposals, slots = build(config).denoiser(
         Proposals(torch.zeros(1, 10, 4), torch.zeros(1, 10, 32)), targets, [0]
     )
@@ -133,19 +133,19 @@ def test_shared_stages_compute_what_copies_of_one_stage_do(config):
 
 
 def test_an_iou_aware_score_is_best_at_a_power_of_the_overlap(config):
-    targets = Targets.of([page(1)], torch.ones(1, 4), 1)
+    targets = Targets.from_pages([page(1)], torch.ones(1, 4), 1)
     left_quarter = targets.boxes - torch.tensor([0, 0, 22.5, 0])
     logits = torch.tensor([[[[0.25**1.5]]]]).logit().requires_grad_()
-    slots, weighting = torch.zeros(1, 1, 1, dtype=torch.long), build(config).criterion.weighting
+    slots, weighting = torch.zeros(1, 1, 1, dtype=torch.long), build(config).criterion.settings
     proposal_losses(Predictions(logits, left_quarter[None]), targets, slots, weighting)["loss_ce"].backward()
     assert logits.grad.abs() < 1e-6
 
 
 def test_proposals_on_an_object_share_it_and_others_stay_background():
-    targets = Targets.of([page(1), page(0)], torch.ones(2, 4), 1)
+    targets = Targets.from_pages([page(1), page(0)], torch.ones(2, 4), 1)
     true, padding = targets.boxes[:, 0]
     boxes = torch.stack([true + 100, true, true + 1, true - 1, padding]).expand(1, 2, -1, -1)
-    slots, weights = widened(torch.tensor([[[0, -1, -1, -1, -1], [-1] * 5]]), boxes, targets)
+    slots, weights = match_overlapping(torch.tensor([[[0, -1, -1, -1, -1], [-1] * 5]]), boxes, targets)
     assert slots.tolist() == [[[0, 0, 0, 0, -1], [-1] * 5]]
     assert weights[0, 0].tolist() == pytest.approx([1, 3**-0.5, 3**-0.5, 3**-0.5, 1])
 
@@ -161,7 +161,7 @@ def test_only_the_worse_of_overlapping_boxes_of_a_class_is_demoted():
 def test_image_proposals_learn_to_lie_on_the_objects():
     torch.manual_seed(0)
     boxes = torch.tensor([[[5.0, 8, 70, 22], [30, 40, 60, 90]]])
-    targets = Targets.of([page(2)], torch.ones(1, 4), 2)._replace(boxes=boxes)
+    targets = Targets.from_pages([page(2)], torch.ones(1, 4), 2)._replace(boxes=boxes)
     level = torch.randn(1, 16, 12, 10, requires_grad=True)
     proposer = ImageProposer(count=2, width=16, num_classes=2)
     optimizer = torch.optim.Adam([level, *proposer.parameters()], 0.03)

@@ -9,30 +9,39 @@ import numpy as np
 from sparsedoc.documents.images import Picture, Size
 from sparsedoc.documents.resizing import fitted_size, resize
 
+_SIDES_BEFORE_CROPPING = (400, 500, 600)
+_NO_LIMIT = 2**31
+_WHITE = (255, 255, 255)
+
 
 @dataclass(frozen=True)
 class Sample:
     """A page's pixels, and where the points of its annotation now lie on them."""
 
-    pixels: np.ndarray
-    matrix: np.ndarray  # (3, 3) affine, from the annotation's coordinates
+    pixels: np.ndarray  # (height, width, 3) RGB bytes
+    matrix: np.ndarray  # (3, 3) affine transform from the annotation's coordinates to the pixels
 
     @classmethod
-    def of(cls, picture: Picture) -> "Sample":
+    def from_picture(cls, picture: Picture) -> "Sample":
+        """Returns the page in its true proportions, before any augmentation."""
         rows, columns = picture.pixels.shape[:2]
         scale = np.diag([columns / picture.width, rows / picture.height, 1])
         return cls(picture.pixels, scale).resized(picture.proportions)
 
     @property
     def size(self) -> Size:
+        """The width and height in pixels."""
         return Size(self.pixels.shape[1], self.pixels.shape[0])
 
     def moved(self, pixels: np.ndarray, affine: Sequence[Sequence[float]] | np.ndarray) -> "Sample":
+        """Returns a sample of new pixels, given the (2, 3) transform from the old pixels to them."""
         return replace(self, pixels=pixels, matrix=np.vstack([affine, (0, 0, 1)]) @ self.matrix)
 
     def resized(self, size: Size) -> "Sample":
-        across, down = size.width / self.size.width, size.height / self.size.height
-        return self.moved(resize(self.pixels, size), [(across, 0, 0), (0, down, 0)])
+        """Returns the sample stretched to a size."""
+        scale_x = size.width / self.size.width
+        scale_y = size.height / self.size.height
+        return self.moved(resize(self.pixels, size), [(scale_x, 0, 0), (0, scale_y, 0)])
 
     def points(self, points: np.ndarray) -> np.ndarray:
         """Maps (..., 2) points of the annotation to the pixels."""
@@ -43,12 +52,14 @@ class Sample:
         return self.points(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
 
     def boxes(self, boxes: np.ndarray) -> np.ndarray:
-        """The upright boxes around `corners`, as far as they are on the page."""
+        """Maps the annotation's xyxy boxes to upright boxes on the pixels, clipped to the page."""
         corners = self.corners(boxes)
-        return np.hstack([corners.min(1), corners.max(1)]).clip(0, self.size * 2)
+        width, height = self.size
+        return np.hstack([corners.min(1), corners.max(1)]).clip(0, (width, height, width, height))
 
 
 def flip(sample: Sample, direction: str) -> Sample:
+    """Mirrors the sample. The direction is "horizontal" or "vertical"."""
     width, height = sample.size
     if direction == "horizontal":
         return sample.moved(cv2.flip(sample.pixels, 1), [(-1, 0, width), (0, 1, 0)])
@@ -56,23 +67,25 @@ def flip(sample: Sample, direction: str) -> Sample:
 
 
 def random_crop(sample: Sample, side_range: Sequence[int], random: np.random.Generator) -> Sample:
-    """The crop of the 300-proposal recipe: shrink the page, then cut out a piece."""
-    sample = sample.resized(fitted_size(sample.size, int(random.choice([400, 500, 600])), 2**31))
-    width, height = (
-        int(random.integers(min(side_range[0], side), min(side_range[1], side), endpoint=True))
-        for side in sample.size
-    )
+    """Shrinks the page and cuts out a piece, as Sparse R-CNN's recipe for 300 proposals does."""
+
+    def random_side(page_side: int) -> int:
+        shortest = min(side_range[0], page_side)
+        longest = min(side_range[1], page_side)
+        return int(random.integers(shortest, longest, endpoint=True))
+
+    short_side = int(random.choice(_SIDES_BEFORE_CROPPING))
+    sample = sample.resized(fitted_size(sample.size, short_side, _NO_LIMIT))
+    width = random_side(sample.size.width)
+    height = random_side(sample.size.height)
     left = int(random.integers(sample.size.width - width, endpoint=True))
     top = int(random.integers(sample.size.height - height, endpoint=True))
     return sample.moved(sample.pixels[top : top + height, left : left + width], [(1, 0, -left), (0, 1, -top)])
 
 
-def random_shift(sample: Sample, farthest: int, random: np.random.Generator) -> Sample:
-    """YOLOF's augmentation, which moves objects against its coarse grid of anchors."""
-    affine = np.column_stack([np.eye(2), random.integers(-farthest, farthest, 2, endpoint=True)]).astype(
-        float
-    )
-    return sample.moved(
-        cv2.warpAffine(sample.pixels, affine, sample.size, flags=cv2.INTER_NEAREST, borderValue=(255,) * 3),
-        affine,
-    )
+def random_shift(sample: Sample, max_shift: int, random: np.random.Generator) -> Sample:
+    """Shifts the page by whole pixels, which moves objects against YOLOF's coarse grid of anchors."""
+    shift = random.integers(-max_shift, max_shift, 2, endpoint=True)
+    affine = np.column_stack([np.eye(2), shift])
+    pixels = cv2.warpAffine(sample.pixels, affine, sample.size, flags=cv2.INTER_NEAREST, borderValue=_WHITE)
+    return sample.moved(pixels, affine)

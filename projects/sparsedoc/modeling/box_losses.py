@@ -2,22 +2,33 @@
 
 from torch import Tensor
 
+_TINY_AREA = 1e-9
+
 
 def iou(first: Tensor, second: Tensor) -> Tensor:
-    overlap, union = _overlap_and_union(first, second)
-    return overlap / union.clamp(min=1e-9)
+    """Returns the intersection over union, which is 0 for two empty boxes."""
+    intersection, union = _intersection_and_union(first, second)
+    return intersection / union.clamp(min=_TINY_AREA)
 
 
 def generalized_iou(first: Tensor, second: Tensor) -> Tensor:
-    overlap, union = _overlap_and_union(first, second)
+    """Returns the IoU, less the share of the boxes' hull that neither covers."""
+    intersection, union = _intersection_and_union(first, second)
     hull = _area(first[..., :2].minimum(second[..., :2]), first[..., 2:].maximum(second[..., 2:]))
-    return overlap / union - (hull - union) / hull
+    return intersection / union - (hull - union) / hull
 
 
-def _overlap_and_union(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-    (low1, high1), (low2, high2) = first.chunk(2, dim=-1), second.chunk(2, dim=-1)
-    overlap = _area(low1.maximum(low2), high1.minimum(high2))
-    return overlap, _area(low1, high1) + _area(low2, high2) - overlap
+def intersection_over_area(first: Tensor, second: Tensor) -> Tensor:
+    """Returns the share of the first box that lies inside the second."""
+    intersection, _ = _intersection_and_union(first, second)
+    return intersection / _area(first[..., :2], first[..., 2:]).clamp(min=_TINY_AREA)
+
+
+def _intersection_and_union(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+    first_low, first_high = first.chunk(2, dim=-1)
+    second_low, second_high = second.chunk(2, dim=-1)
+    intersection = _area(first_low.maximum(second_low), first_high.minimum(second_high))
+    return intersection, _area(first_low, first_high) + _area(second_low, second_high) - intersection
 
 
 def _area(low: Tensor, high: Tensor) -> Tensor:

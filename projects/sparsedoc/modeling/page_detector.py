@@ -1,4 +1,4 @@
-"""What the detectors written here share."""
+"""What Sparse R-CNN and YOLOF share."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,11 @@ from torch import Tensor, nn
 
 from sparsedoc.modeling.batching import Page, normalised_batch
 
+_COARSEST_STRIDE = 32
+
 
 class PageDetector(nn.Module):
-    """Has Detectron2's usual interface: named losses in training, and otherwise each page's `instances`."""
+    """A model with Detectron2's interface: it returns losses in training, and otherwise `instances`."""
 
     pixel_mean: Tensor
     pixel_std: Tensor
@@ -24,19 +26,25 @@ class PageDetector(nn.Module):
 
     @property
     def device(self) -> torch.device:
+        """The device that the model is on."""
         return self.pixel_mean.device
 
+    @property
+    def size_divisibility(self) -> int:
+        """The number of pixels that an image's sides are padded to a multiple of."""
+        return self.backbone.size_divisibility or _COARSEST_STRIDE
+
     def preprocess_image(self, pages: Sequence[Page]) -> ImageList:
-        return normalised_batch(pages, self.pixel_mean, self.pixel_std, self.backbone.size_divisibility or 32)
+        """Returns the pages' images, normalised and padded to one size."""
+        return normalised_batch(pages, self.pixel_mean, self.pixel_std, self.size_divisibility)
 
 
 def page_output(page: Page, boxes: Tensor, scores: Tensor, classes: Tensor) -> dict[str, Instances]:
     """Scales detections from the model's image to the page's own size, and clips them."""
     height, width = page["image"].shape[1:]
-    # Copied, because rescaling works in place.
+    # The boxes are copied, because rescaling works in place.
     instances = Instances(
         (height, width), pred_boxes=Boxes(boxes.clone()), scores=scores, pred_classes=classes
     )
-    return {
-        "instances": detector_postprocess(instances, page.get("height", height), page.get("width", width))
-    }
+    rescaled = detector_postprocess(instances, page.get("height", height), page.get("width", width))
+    return {"instances": rescaled}

@@ -1,64 +1,59 @@
-"""The registered meta-architecture."""
+"""The meta-architecture of Faster, Mask and Cascade R-CNN."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-import torch
-from detectron2.config import configurable
+from detectron2.config import CfgNode, configurable
 from detectron2.modeling import META_ARCH_REGISTRY, GeneralizedRCNN
 from detectron2.modeling.poolers import ROIPooler
 from detectron2.modeling.roi_heads import FastRCNNOutputLayers
-from detectron2.structures import Boxes, ImageList, Instances
+from detectron2.structures import ImageList, Instances
 from torch import Tensor, nn
 
 from sparsedoc.modeling.acceleration import accelerate
 from sparsedoc.modeling.batching import Page, normalised_batch
 from sparsedoc.modeling.cbnet.supervision import Losses, supervised_losses
-from sparsedoc.modeling.pooling import GatherPooler
-from sparsedoc.modeling.precision import Float32Linear
-from sparsedoc.modeling.pyramid import Pyramid, fpn_maps, trunk_of
-
-
-class GatheringROIPooler(ROIPooler):
-    """Gathers on the CPU, where torchvision's RoIAlign uses one core and float32."""
-
-    def forward(self, maps: list[Tensor], box_lists: list[Boxes]) -> Tensor:
-        if not maps[0].is_cpu:
-            return super().forward(maps, box_lists)
-        pooler = GatherPooler(
-            resolution=self.output_size[0], sampling_ratio=self.level_poolers[0].sampling_ratio
-        )
-        pyramid = Pyramid(maps, [2**level for level in range(self.min_level, self.max_level + 1)])
-        pages = torch.cat([torch.full((len(boxes),), page) for page, boxes in enumerate(box_lists)])
-        pooled = pooler(pyramid, Boxes.cat(box_lists).tensor, pages)
-        return pooled.unflatten(1, self.output_size).permute(0, 3, 1, 2)
-
-
-def _as_float32(
-    module: nn.Module, inputs: object, outputs: Sequence[list[Tensor]]
-) -> tuple[list[Tensor], ...]:
-    return tuple([level.float() for level in levels] for levels in outputs)
+from sparsedoc.modeling.pyramid import fpn_maps, trunk_of
+from sparsedoc.modeling.rcnn.layers import GatheringROIPooler, PageBoxPredictor, PageRPN
+from sparsedoc.modeling.replacing import replace_modules
 
 
 @META_ARCH_REGISTRY.register()
 class PageRCNN(GeneralizedRCNN):
-    """`GeneralizedRCNN` with the same results in less time, and with assistant supervision."""
+    """A faster `GeneralizedRCNN`, which also supervises CBNet's assistants and respects partial labels."""
 
     @configurable
     def __init__(self, **parts: Any) -> None:
         super().__init__(**parts)
-        for module in self.roi_heads.modules():
-            if type(module) is ROIPooler:
-                module.__class__ = GatheringROIPooler
-            elif isinstance(module, FastRCNNOutputLayers):
-                module.cls_score.__class__ = module.bbox_pred.__class__ = Float32Linear
-        self.proposal_generator.rpn_head.register_forward_hook(_as_float32)
+        self.proposal_generator.rpn_head.register_forward_hook(_outputs_in_float32)
         accelerate(self)
 
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """Returns Detectron2's parts, with our own layers in the place of its standard ones."""
+        cfg = cfg.clone()
+        cfg.defrost()
+        if cfg.MODEL.PROPOSAL_GENERATOR.NAME == "RPN":
+            cfg.MODEL.PROPOSAL_GENERATOR.NAME = PageRPN.__name__
+
+        def replacement_for(module: nn.Module) -> nn.Module:
+            if type(module) is FastRCNNOutputLayers:
+                return PageBoxPredictor.replacing(module, cfg)
+            if type(module) is ROIPooler and getattr(module.level_poolers[0], "aligned", False):
+                return GatheringROIPooler.replacing(module)
+            return module
+
+        parts = super().from_config(cfg)
+        replace_modules(parts["roi_heads"], replacement_for)
+        return parts
+
     def preprocess_image(self, pages: Sequence[Page]) -> ImageList:
+        """Returns the pages' images, normalised and padded to one size."""
         return normalised_batch(pages, self.pixel_mean, self.pixel_std, self.backbone.size_divisibility)
 
     def forward(self, pages: Sequence[Page]) -> Losses | list[dict[str, Instances]]:
+        """Returns the named losses in training, and otherwise each page's `instances`."""
         if not self.training:
             return self.inference(pages)
         images = self.preprocess_image(pages)
@@ -68,7 +63,30 @@ class PageRCNN(GeneralizedRCNN):
         def losses_of(stages: dict[str, Tensor]) -> Losses:
             maps = fpn_maps(self.backbone, stages)
             proposals, proposal_losses = self.proposal_generator(images, maps, targets)
-            lead_proposals[:] = lead_proposals or proposals  # Assistants pool under the lead's proposals.
-            return proposal_losses | self.roi_heads(images, maps, lead_proposals, targets)[1]
+            if not lead_proposals:  # The lead comes first, and the assistants pool under its proposals.
+                lead_proposals.extend(proposals)
+            _, head_losses = self.roi_heads(images, maps, lead_proposals, targets)
+            return proposal_losses | head_losses
 
-        return supervised_losses(trunk_of(self.backbone), images.tensor, losses_of)
+        with self._showing_pages_to_losses(pages):
+            return supervised_losses(trunk_of(self.backbone), images.tensor, losses_of)
+
+    @contextmanager
+    def _showing_pages_to_losses(self, pages: Sequence[Page]) -> Iterator[None]:
+        """Lets the layers that compute losses read the pages' crowds and unlabelled classes."""
+        candidates = [self.proposal_generator, *self.roi_heads.modules()]
+        layers = [layer for layer in candidates if isinstance(layer, PageRPN | PageBoxPredictor)]
+        for layer in layers:
+            layer.pages = pages
+        try:
+            yield
+        finally:
+            for layer in layers:
+                layer.pages = ()
+
+
+def _outputs_in_float32(
+    module: nn.Module, inputs: object, outputs: Sequence[list[Tensor]]
+) -> tuple[list[Tensor], ...]:
+    """Converts the RPN's logits and deltas, so that proposals are decoded and ranked in float32."""
+    return tuple([level.float() for level in levels] for levels in outputs)

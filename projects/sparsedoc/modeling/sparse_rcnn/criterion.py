@@ -7,59 +7,71 @@ from torch import Tensor
 
 from sparsedoc.modeling.sparse_rcnn.head import Predictions
 from sparsedoc.modeling.sparse_rcnn.loss import proposal_losses
-from sparsedoc.modeling.sparse_rcnn.matcher import UNMATCHED, Weighting, match
-from sparsedoc.modeling.sparse_rcnn.one_to_many import widened
+from sparsedoc.modeling.sparse_rcnn.matcher import UNMATCHED, LossSettings, match
+from sparsedoc.modeling.sparse_rcnn.one_to_many import match_overlapping
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 
 
 @dataclass(frozen=True)
 class SetCriterion:
-    weighting: Weighting
+    """Matches proposals to objects and computes the losses.
+
+    Attributes:
+        deep_supervision: whether every stage has a loss, or only the last.
+        one_to_many: whether unmatched proposals that lie on an object learn it too.
+    """
+
+    settings: LossSettings
     deep_supervision: bool
     one_to_many: bool
 
     def __call__(
-        self, predictions: Predictions, targets: Targets, objects: float, denoising_slots: Tensor | None
+        self, predictions: Predictions, targets: Targets, num_objects: float, denoising_slots: Tensor | None
     ) -> dict[str, Tensor]:
-        """
+        """Returns the losses by name.
+
         Args:
-            objects: see `objects_per_pass`.
+            num_objects: what the sums are divided by; see `objects_per_pass`.
             denoising_slots: (pages, count), the objects of the last `count` proposals.
         """
+        logits, boxes = predictions
         if not self.deep_supervision:
-            predictions = Predictions(*(part[-1:] for part in predictions))
+            logits = logits[-1:]
+            boxes = boxes[-1:]
         if denoising_slots is None:
-            return self._matched(predictions, targets, objects)
+            return self._matched_losses(Predictions(logits, boxes), targets, num_objects)
         count = denoising_slots.shape[1]
-        learned = Predictions(*(part[:, :, :-count] for part in predictions))
-        noised = Predictions(*(part[:, :, -count:] for part in predictions))
-        return self._matched(learned, targets, objects) | self._denoising(
-            noised, targets, objects, denoising_slots
-        )
+        learned = Predictions(logits[:, :, :-count], boxes[:, :, :-count])
+        noised = Predictions(logits[:, :, -count:], boxes[:, :, -count:])
+        losses = self._matched_losses(learned, targets, num_objects)
+        return losses | self._denoising_losses(noised, targets, num_objects, denoising_slots)
 
-    def _matched(self, predictions: Predictions, targets: Targets, objects: float) -> dict[str, Tensor]:
-        slots = match(predictions, targets, self.weighting)
+    def _matched_losses(
+        self, predictions: Predictions, targets: Targets, num_objects: float
+    ) -> dict[str, Tensor]:
+        slots = match(predictions, targets, self.settings)
         weights: float | Tensor = 1.0
         if self.one_to_many:
-            slots, weights = widened(slots, predictions.boxes, targets)
+            slots, weights = match_overlapping(slots, predictions.boxes, targets)
         losses = {}
-        for name, loss in proposal_losses(predictions, targets, slots, self.weighting).items():
-            divisor: float | Tensor = objects
-            # A weighted mean, as cross-entropy takes it.
-            if name == "loss_ce" and not self.weighting.use_focal:
+        for name, loss in proposal_losses(predictions, targets, slots, self.settings).items():
+            divisor: float | Tensor = num_objects
+            if name == "loss_ce" and not self.settings.use_focal:
+                # This makes it a weighted mean, as PyTorch's cross-entropy with class weights is.
                 matched = (slots[0] != UNMATCHED).sum()
-                divisor = matched + self.weighting.no_object_weight * (slots[0].numel() - matched)
-            *earlier, losses[name] = (loss * weights).sum((1, 2)) / divisor
-            losses |= {f"{name}_{stage}": total for stage, total in enumerate(earlier)}
+                divisor = matched + self.settings.no_object_weight * (slots[0].numel() - matched)
+            *earlier_stages, last_stage = (loss * weights).sum((1, 2)) / divisor
+            losses[name] = last_stage
+            for stage, total in enumerate(earlier_stages):
+                losses[f"{name}_{stage}"] = total
         return losses
 
-    def _denoising(
-        self, predictions: Predictions, targets: Targets, objects: float, slots: Tensor
+    def _denoising_losses(
+        self, predictions: Predictions, targets: Targets, num_objects: float, slots: Tensor
     ) -> dict[str, Tensor]:
-        # A page weighs as much as it has objects, as in the matched loss; an empty one weighs nothing.
+        # A page weighs as much as it has objects, as in the matched loss. An empty one weighs nothing.
         counts = torch.tensor(targets.counts).to(slots.device, non_blocking=True)
-        shares = counts[:, None] / (slots.shape[1] * objects)
-        losses = proposal_losses(
-            predictions, targets, slots.expand(len(predictions.boxes), -1, -1), self.weighting
-        )
-        return {f"{name}_denoising": (loss * shares).sum() for name, loss in losses.items()}
+        weights = counts[:, None] / (slots.shape[1] * num_objects)
+        slots_by_stage = slots.expand(len(predictions.boxes), -1, -1)
+        losses = proposal_losses(predictions, targets, slots_by_stage, self.settings)
+        return {f"{name}_denoising": (loss * weights).sum() for name, loss in losses.items()}

@@ -1,7 +1,7 @@
 """Proposals drawn from the page, beside the learned ones.
 
-Each cell of one pyramid level says how near it is to an object's centre, and how far the edges are.
-That finds small objects which no learned box lies on, and gives the backbone a loss at every cell.
+Each cell of one pyramid level predicts how near it is to an object's centre (its heat), and how far the
+edges are. That finds small objects which no learned box lies on, and gives the backbone a loss at every cell.
 """
 
 import math
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sparsedoc.modeling.box_losses import generalized_iou
+from sparsedoc.modeling.partial_labels import in_crowd
 from sparsedoc.modeling.precision import Float32Linear
 from sparsedoc.modeling.pyramid import Pyramid
 from sparsedoc.modeling.sparse_rcnn.head import Proposals
@@ -19,20 +20,25 @@ from sparsedoc.modeling.sparse_rcnn.one_to_many import demote_duplicates
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 
 STRIDE = 8
-_FIRST_DISTANCE = 32.0  # From a cell to each edge, before training.
-_CANDIDATES_EACH = 4
-_SAME_IOU = 0.7
-_SPREAD = 0.18  # Of an object's heat, as a fraction of its side.
-_USUAL_HEAT = 16  # The cells of a larger object count for less.
+_INITIAL_DISTANCE = 32.0  # The pixels from a cell to each edge of its box, before training.
+_CANDIDATES_PER_PROPOSAL = 4
+_DUPLICATE_IOU = 0.7
+_HEAT_SIGMA = 0.18  # The spread of an object's heat, as a fraction of its side.
+_USUAL_TOTAL_HEAT = 16  # The cells of a larger object count for less.
+_BACKGROUND_HEAT = 0.02  # A cell with no more heat than this belongs to no object.
 
 
 class Cells(NamedTuple):
-    centres: Tensor  # (cells, 2)
+    """What every cell of the level predicts."""
+
+    centres: Tensor  # (cells, 2) x and y in pixels
     logits: Tensor  # (pages, cells, classes)
-    boxes: Tensor  # (pages, cells, 4)
+    boxes: Tensor  # (pages, cells, 4) xyxy in pixels
 
 
 class ImageProposer(nn.Module):
+    """Proposes the boxes of the `count` cells that are most like an object's centre."""
+
     def __init__(self, *, count: int, width: int, num_classes: int) -> None:
         super().__init__()
         self.count = count
@@ -45,48 +51,61 @@ class ImageProposer(nn.Module):
         nn.init.zeros_(self.distances.weight)
 
     def forward(self, pyramid: Pyramid, others: Proposals) -> tuple[Proposals, Cells]:
-        """Returns the new proposals followed by the others, and what every cell says."""
+        """Returns the new proposals followed by the others, and what every cell predicts."""
         level = pyramid.maps[pyramid.strides.index(STRIDE)]
         pages, _, height, width = level.shape
         hidden = self.norm(self.hidden(level.permute(0, 2, 3, 1).flatten(1, 2))).relu()
-        rows, columns = (torch.arange(side, device=level.device).float() for side in (height, width))
-        centres = (
-            torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=2).flatten(0, 1) + 0.5
-        ) * STRIDE
-        before, after = (_FIRST_DISTANCE * self.distances(hidden).clamp(max=5).exp()).chunk(2, dim=2)
-        cells = Cells(
-            centres, self.class_logits(hidden), torch.cat([centres - before, centres + after], dim=2)
-        )
-        boxes = self._best_boxes(
-            cells.logits.detach().amax(2).view(pages, height, width), cells.boxes.detach()
-        )
+        centres = _cell_centres(height, width, level.device)
+        distances = _INITIAL_DISTANCE * self.distances(hidden).clamp(max=5).exp()
+        to_top_left, to_bottom_right = distances.chunk(2, dim=2)
+        logits = self.class_logits(hidden)
+        cell_boxes = torch.cat([centres - to_top_left, centres + to_bottom_right], dim=2)
+        boxes = self._best_boxes(logits.detach().amax(2).view(pages, height, width), cell_boxes.detach())
         features = self.feature.expand(pages, self.count, -1)
-        return Proposals(
-            torch.cat([boxes, others.boxes], 1), torch.cat([features, others.features], 1)
-        ), cells
+        proposals = Proposals(torch.cat([boxes, others.boxes], 1), torch.cat([features, others.features], 1))
+        return proposals, Cells(centres, logits, cell_boxes)
 
     def _best_boxes(self, logits: Tensor, boxes: Tensor) -> Tensor:
-        heat, candidates = logits.sigmoid(), _CANDIDATES_EACH * self.count
+        """Returns (pages, count, 4) boxes, given (pages, height, width) logits and every cell's box."""
+        heat = logits.sigmoid()
+        candidates = _CANDIDATES_PER_PROPOSAL * self.count
         peaks = heat * (heat >= F.max_pool2d(heat[:, None], 3, stride=1, padding=1)[:, 0])
-        # The padding is for a page with fewer cells than that.
+        # The padding is for a page with fewer cells than candidates.
         scores, chosen = F.pad(peaks.flatten(1), (0, candidates), value=-1.0).topk(candidates)
         boxes = boxes.gather(1, (chosen * (scores >= 0))[..., None].expand(-1, -1, 4))
-        chosen = demote_duplicates(boxes, scores[..., None], _SAME_IOU)[..., 0].topk(self.count).indices
+        chosen = demote_duplicates(boxes, scores[..., None], _DUPLICATE_IOU)[..., 0].topk(self.count).indices
         return boxes.gather(1, chosen[..., None].expand(-1, -1, 4))
 
 
-def cell_losses(cells: Cells, targets: Targets, objects: float) -> dict[str, Tensor]:
+def _cell_centres(height: int, width: int, device: torch.device) -> Tensor:
+    """Returns (cells, 2) x and y in pixels, row by row."""
+    rows = torch.arange(height, device=device).float()
+    columns = torch.arange(width, device=device).float()
+    corners = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=2).flatten(0, 1)
+    return (corners + 0.5) * STRIDE
+
+
+def cell_losses(cells: Cells, targets: Targets, num_objects: float) -> dict[str, Tensor]:
+    """Returns the cells' losses against a Gaussian of heat around each object's centre."""
     low, high = targets.boxes[:, None].chunk(2, dim=3)
-    offsets = (cells.centres[:, None] - (low + high) / 2) / (_SPREAD * (high - low)).clamp(min=0.6 * STRIDE)
-    heats = (-offsets.square().sum(3) / 2).exp() * targets.filled[:, None]  # (pages, cells, slots)
-    heat, slots = heats.max(2)
-    total_heat = heats.sum(1).clamp(min=1e-6).gather(1, slots)
-    wanted = heat[..., None] * F.one_hot(targets.classes.gather(1, slots), cells.logits.shape[2])
-    errors = F.binary_cross_entropy_with_logits(cells.logits, wanted, reduction="none")
-    errors = (errors * (cells.logits.sigmoid() - wanted).square() * targets.labelled[:, None]).sum(2)
-    weights = (_USUAL_HEAT / total_heat).clamp(max=1).where(heat > 0.02, 1)
-    misfits = 1 - generalized_iou(cells.boxes, targets.boxes.take_along_dim(slots[..., None], dim=1))
+    sigmas = (_HEAT_SIGMA * (high - low)).clamp(min=0.6 * STRIDE)
+    offsets = (cells.centres[:, None] - (low + high) / 2) / sigmas
+    heat_by_slot = (-offsets.square().sum(3) / 2).exp() * targets.filled[:, None]  # (pages, cells, slots)
+    heat, slots = heat_by_slot.max(2)
+    total_heat = heat_by_slot.sum(1).clamp(min=1e-6).gather(1, slots)
+    on_object = heat > _BACKGROUND_HEAT
+
+    target_scores = heat[..., None] * F.one_hot(targets.classes.gather(1, slots), cells.logits.shape[2])
+    errors = F.binary_cross_entropy_with_logits(cells.logits, target_scores, reduction="none")
+    focus = (cells.logits.sigmoid() - target_scores).square()
+    class_losses = (errors * focus * targets.labelled[:, None]).sum(2)
+    weights = (_USUAL_TOTAL_HEAT / total_heat).clamp(max=1).where(on_object, 1)
+    if targets.crowds is not None:
+        squares = torch.cat([cells.centres - STRIDE / 2, cells.centres + STRIDE / 2], dim=1)
+        weights = weights * (on_object | ~in_crowd(squares, targets.crowds))
+
+    box_losses = 1 - generalized_iou(cells.boxes, targets.boxes.take_along_dim(slots[..., None], dim=1))
     return {
-        "loss_cell_ce": 0.5 * (errors * weights).sum() / objects,
-        "loss_cell_giou": 4 * (misfits * heat / total_heat).sum() / objects,
+        "loss_cell_ce": 0.5 * (class_losses * weights).sum() / num_objects,
+        "loss_cell_giou": 4 * (box_losses * heat / total_heat).sum() / num_objects,
     }

@@ -15,7 +15,7 @@ UNMATCHED = -1
 
 
 @dataclass(frozen=True)
-class Weighting:
+class LossSettings:
     """How class and box errors count, both in matching and in the loss."""
 
     class_weight: float
@@ -29,10 +29,10 @@ class Weighting:
 
 
 @torch.no_grad()
-def match(predictions: Predictions, targets: Targets, weighting: Weighting) -> Tensor:
-    """The slot in `targets` of each proposal's object, or UNMATCHED: (stages, pages, proposals)."""
-    # Every stage and page in one transfer, because each transfer makes the host wait for the GPU.
-    costs = _costs(predictions, targets, weighting).cpu().numpy()
+def match(predictions: Predictions, targets: Targets, settings: LossSettings) -> Tensor:
+    """Returns the slot in `targets` of each proposal's object, or UNMATCHED: (stages, pages, proposals)."""
+    # All stages and pages go in one transfer, because each transfer makes the CPU wait for the GPU.
+    costs = _costs(predictions, targets, settings).cpu().numpy()
     # A diverging model gives NaN here. The loss reports that; the solver would only raise.
     costs = np.nan_to_num(costs, nan=1e9, posinf=1e9, neginf=1e9)
     slots = np.full(costs.shape[:3], UNMATCHED)
@@ -42,17 +42,18 @@ def match(predictions: Predictions, targets: Targets, weighting: Weighting) -> T
     return torch.from_numpy(slots).to(predictions.boxes.device, non_blocking=True)
 
 
-def _costs(predictions: Predictions, targets: Targets, weighting: Weighting) -> Tensor:
-    """(stages, pages, proposals, slots)"""
+def _costs(predictions: Predictions, targets: Targets, settings: LossSettings) -> Tensor:
+    """Returns the cost of each possible pair: (stages, pages, proposals, slots)."""
     classes = targets.classes[None, :, None, :]
-    if weighting.use_focal:
-        p = predictions.logits.take_along_dim(classes, dim=3).sigmoid()
-        as_object = weighting.alpha * (1 - p) ** weighting.gamma * -(p + 1e-8).log()
-        as_background = (1 - weighting.alpha) * p**weighting.gamma * -(1 - p + 1e-8).log()
+    if settings.use_focal:
+        scores = predictions.logits.take_along_dim(classes, dim=3).sigmoid()
+        as_object = settings.alpha * (1 - scores) ** settings.gamma * -(scores + 1e-8).log()
+        as_background = (1 - settings.alpha) * scores**settings.gamma * -(1 - scores + 1e-8).log()
         class_cost = as_object - as_background
     else:
         class_cost = -predictions.logits.softmax(3).take_along_dim(classes, dim=3)
-    predicted, true = predictions.boxes[:, :, :, None], targets.boxes[:, None]
-    l1 = ((predicted - true).abs() / targets.extents[:, None, None]).sum(4)
-    giou = generalized_iou(predicted, true)
-    return weighting.class_weight * class_cost + weighting.l1_weight * l1 - weighting.giou_weight * giou
+    boxes = predictions.boxes[:, :, :, None]
+    true_boxes = targets.boxes[:, None]
+    l1 = ((boxes - true_boxes).abs() / targets.extents[:, None, None]).sum(4)
+    giou = generalized_iou(boxes, true_boxes)
+    return settings.class_weight * class_cost + settings.l1_weight * l1 - settings.giou_weight * giou

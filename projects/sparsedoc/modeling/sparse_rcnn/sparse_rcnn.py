@@ -1,4 +1,4 @@
-"""The registered meta-architecture."""
+"""The meta-architecture of Sparse R-CNN."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,11 +20,11 @@ from sparsedoc.modeling.sparse_rcnn.denoising import Denoiser
 from sparsedoc.modeling.sparse_rcnn.head import DynamicHead, Proposals
 from sparsedoc.modeling.sparse_rcnn.image_proposals import Cells, ImageProposer, cell_losses
 from sparsedoc.modeling.sparse_rcnn.initial_boxes import spread_boxes, whole_pages
-from sparsedoc.modeling.sparse_rcnn.matcher import Weighting
+from sparsedoc.modeling.sparse_rcnn.matcher import LossSettings
 from sparsedoc.modeling.sparse_rcnn.one_to_many import demote_duplicates
 from sparsedoc.modeling.sparse_rcnn.targets import Targets
 
-# What computing the deferred convolution for one box costs, in cells of the whole map.
+# The deferred convolution costs as much for one box as for this many cells of the whole map.
 _CELLS_PER_DEFERRED_BOX = 49
 _DUPLICATE_IOU = 0.4
 
@@ -33,7 +33,7 @@ _DUPLICATE_IOU = 0.4
 class SparseRCNN(PageDetector):
     """Sparse R-CNN (Sun et al., 2021)."""
 
-    defers: bool | None = None  # See `fpn_pyramid`. None decides for each batch.
+    defers: bool | None = None  # Sets `defer_finest` of `fpn_pyramid`. None decides for each batch.
 
     @configurable
     def __init__(
@@ -50,7 +50,8 @@ class SparseRCNN(PageDetector):
         pixel_mean: Sequence[float],
         pixel_std: Sequence[float],
     ) -> None:
-        """
+        """Assembles the model from its parts.
+
         Args:
             initial_boxes: (proposals, 4) centre and size, as fractions of the page.
         """
@@ -61,16 +62,16 @@ class SparseRCNN(PageDetector):
         self.denoiser = denoiser
         self.proposer = proposer
         self.num_classes = num_classes
-        self.init_proposal_features = nn.Embedding(
-            len(initial_boxes), backbone.output_shape()[in_features[0]].channels
-        )
+        width = backbone.output_shape()[in_features[0]].channels
+        self.init_proposal_features = nn.Embedding(len(initial_boxes), width)
         self.init_proposal_boxes = nn.Embedding.from_pretrained(initial_boxes, freeze=False)
         accelerate(self)
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """Returns the constructor's arguments."""
         options = cfg.MODEL.SparseRCNN
-        weighting = Weighting(
+        loss_settings = LossSettings(
             class_weight=options.CLASS_WEIGHT,
             l1_weight=options.L1_WEIGHT,
             giou_weight=options.GIOU_WEIGHT,
@@ -80,75 +81,82 @@ class SparseRCNN(PageDetector):
             no_object_weight=options.NO_OBJECT_WEIGHT,
             iou_scores=options.IOU_SCORES,
         )
-        denoiser = proposer = None
+        proposer = None
         if options.IMAGE_PROPOSALS:
             proposer = ImageProposer(
                 count=options.IMAGE_PROPOSALS, width=options.HIDDEN_DIM, num_classes=options.NUM_CLASSES
             )
+        denoiser = None
         if options.DENOISING.PROPOSALS:
             denoiser = Denoiser(
                 count=options.DENOISING.PROPOSALS, noise=options.DENOISING.NOISE, width=options.HIDDEN_DIM
             )
+        make_initial_boxes = spread_boxes if options.SPREAD_PROPOSALS else whole_pages
         return {
             "backbone": build_backbone(cfg),
             "in_features": cfg.MODEL.ROI_HEADS.IN_FEATURES,
             "head": DynamicHead(cfg),
-            "criterion": SetCriterion(weighting, options.DEEP_SUPERVISION, options.ONE_TO_MANY),
+            "criterion": SetCriterion(loss_settings, options.DEEP_SUPERVISION, options.ONE_TO_MANY),
             "proposer": proposer,
             "denoiser": denoiser,
-            "initial_boxes": (spread_boxes if options.SPREAD_PROPOSALS else whole_pages)(
-                options.NUM_PROPOSALS
-            ),
+            "initial_boxes": make_initial_boxes(options.NUM_PROPOSALS),
             "num_classes": options.NUM_CLASSES,
             "pixel_mean": cfg.MODEL.PIXEL_MEAN,
             "pixel_std": cfg.MODEL.PIXEL_STD,
         }
 
     def forward(self, pages: Sequence[Page]) -> Losses | list[dict[str, Instances]]:
+        """Returns the named losses in training, and otherwise each page's `instances`."""
         images = self.preprocess_image(pages)
-        extents = torch.tensor([size[::-1] * 2 for size in images.image_sizes], dtype=torch.float32)
-        extents = extents.to(self.device, non_blocking=True)
+        sizes = [(width, height, width, height) for height, width in images.image_sizes]
+        extents = torch.tensor(sizes, dtype=torch.float32).to(self.device, non_blocking=True)
         if not self.training:
-            return [
-                page_output(*parts) for parts in zip(pages, *self.detect(images.tensor, extents), strict=True)
-            ]
+            boxes, scores, classes = self.detect(images.tensor, extents)
+            return [page_output(*parts) for parts in zip(pages, boxes, scores, classes, strict=True)]
 
-        targets, seeds = Targets.of(pages, extents, self.num_classes), [page.get("seed") for page in pages]
+        targets = Targets.from_pages(pages, extents, self.num_classes)
+        seeds = [page.get("seed") for page in pages]
         # A trainer that splits a batch into passes has counted the whole batch's objects.
-        objects = pages[0].get("objects_per_pass") or objects_per_pass(pages)
+        num_objects = pages[0].get("objects_per_pass") or objects_per_pass(pages)
 
         def losses_of(stages: dict[str, Tensor]) -> Losses:
             pyramid = self._pyramid(stages, images.tensor)
-            (proposals, cells), denoising_slots = self._proposals(pyramid, extents), None
+            proposals, cells = self._proposals(pyramid, extents)
+            denoising_slots = None
             if self.denoiser is not None:
                 proposals, denoising_slots = self.denoiser(proposals, targets, seeds)
-            losses = self.criterion(self.head(pyramid, proposals), targets, objects, denoising_slots)
-            return losses if cells is None else losses | cell_losses(cells, targets, objects)
+            losses = self.criterion(self.head(pyramid, proposals), targets, num_objects, denoising_slots)
+            if cells is not None:
+                losses |= cell_losses(cells, targets, num_objects)
+            return losses
 
         return supervised_losses(trunk_of(self.backbone), images.tensor, losses_of)
 
     def detect(self, images: Tensor, extents: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """As many of the best (box, class) pairs as there are proposals; no threshold.
+        """Returns the best pairs of box and class, as many as there are proposals, with no threshold.
 
         Args:
-            images: normalised and padded.
+            images: (pages, 3, height, width), normalised and padded.
             extents: (pages, 4) width, height, width, height before padding.
 
         Returns:
             Boxes, scores and classes, each (pages, proposals, ...).
         """
         pyramid = self._pyramid(trunk_of(self.backbone)(images), images)
-        predictions = self.head(pyramid, self._proposals(pyramid, extents)[0])
-        logits, boxes = predictions.logits[-1], predictions.boxes[-1]
-        if not self.criterion.weighting.use_focal:
-            return boxes, *self.scores(logits, boxes).max(2)
-        scores, pairs = self.scores(logits, boxes).flatten(1).topk(boxes.shape[1])
+        proposals, _ = self._proposals(pyramid, extents)
+        predictions = self.head(pyramid, proposals)
+        boxes = predictions.boxes[-1]
+        class_scores = self.scores(predictions.logits[-1], boxes)
+        if not self.criterion.settings.use_focal:
+            scores, classes = class_scores.max(2)
+            return boxes, scores, classes
+        scores, pairs = class_scores.flatten(1).topk(boxes.shape[1])
         rows = (pairs // self.num_classes)[..., None].expand(-1, -1, 4)
         return boxes.gather(1, rows), scores, pairs % self.num_classes
 
     def scores(self, logits: Tensor, boxes: Tensor) -> Tensor:
-        """(pages, proposals, classes), from one stage's predictions."""
-        if not self.criterion.weighting.use_focal:
+        """Returns (pages, proposals, classes) scores, given one stage's predictions."""
+        if not self.criterion.settings.use_focal:
             return logits.softmax(2)[..., :-1]
         scores = logits.sigmoid()
         return demote_duplicates(boxes, scores, _DUPLICATE_IOU) if self.criterion.one_to_many else scores
@@ -158,11 +166,18 @@ class SparseRCNN(PageDetector):
             box_convert(self.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
             self.init_proposal_features.weight.expand(extents.shape[0], -1, -1),
         )
-        return (learned, None) if self.proposer is None else self.proposer(pyramid, learned)
+        if self.proposer is None:
+            return learned, None
+        return self.proposer(pyramid, learned)
 
     def deferring_pays(self, page_pixels: int) -> bool:
-        """It does unless over half of the boxes are small, as they are for any level but P2."""
-        proposals = self.init_proposal_boxes.num_embeddings + (self.proposer.count if self.proposer else 0)
+        """Returns whether it saves time to convolve the finest level only under the boxes that read it.
+
+        The estimate takes half of the boxes to be small enough for P2. Too many would read a coarser level.
+        """
+        proposals = self.init_proposal_boxes.num_embeddings
+        if self.proposer is not None:
+            proposals += self.proposer.count
         boxes = proposals * len(self.head.head_series) * self.head.runs
         stride = self.backbone.output_shape()[self.in_features[0]].stride
         return stride == 4 and boxes * _CELLS_PER_DEFERRED_BOX / 2 < page_pixels / stride**2

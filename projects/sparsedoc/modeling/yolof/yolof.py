@@ -1,4 +1,4 @@
-"""The registered meta-architecture."""
+"""The meta-architecture of YOLOF."""
 
 import math
 from collections.abc import Sequence
@@ -18,11 +18,12 @@ from sparsedoc.modeling.batching import Page, mean_over_ranks
 from sparsedoc.modeling.box_losses import generalized_iou
 from sparsedoc.modeling.cbnet.supervision import Losses, supervised_losses
 from sparsedoc.modeling.page_detector import PageDetector, page_output
+from sparsedoc.modeling.partial_labels import crowd_boxes, in_crowd, labelled_classes
 from sparsedoc.modeling.yolof.layers import Decoder, DilatedEncoder
-from sparsedoc.modeling.yolof.matcher import IGNORED, assign
+from sparsedoc.modeling.yolof.matcher import BACKGROUND, IGNORED, assign
 
-_FARTHEST_SHIFT = 32  # pixels from an anchor's centre
-_CANDIDATES = 1000
+_MAX_CENTRE_SHIFT = 32  # The pixels that a box's centre may lie from its anchor's.
+_NMS_CANDIDATES = 1000
 
 
 @META_ARCH_REGISTRY.register()
@@ -55,7 +56,9 @@ class YOLOF(PageDetector):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        options, backbone = cfg.MODEL.YOLOF, build_backbone(cfg)
+        """Returns the constructor's arguments."""
+        options = cfg.MODEL.YOLOF
+        backbone = build_backbone(cfg)
         shape = backbone.output_shape()["res5"]
         anchors = build_anchor_generator(cfg, [shape])
         return {
@@ -82,45 +85,61 @@ class YOLOF(PageDetector):
         }
 
     def forward(self, pages: Sequence[Page]) -> Losses | list[dict[str, Instances]]:
+        """Returns the named losses in training, and otherwise each page's `instances`."""
         images = self.preprocess_image(pages).tensor
+
+        def losses_of(stages: dict[str, Tensor]) -> Losses:
+            return self._losses(pages, *self._predict(stages))
+
         if self.training:
-            return supervised_losses(
-                self.backbone, images, lambda stages: self._losses(pages, *self._predict(stages))
-            )
+            return supervised_losses(self.backbone, images, losses_of)
         _, logits, boxes = self._predict(self.backbone(images))
         return [self._detections(*parts) for parts in zip(pages, logits, boxes, strict=True)]
 
     def _predict(self, stages: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """Anchors (anchors, 4), logits (pages, anchors, classes) and boxes (pages, anchors, 4)."""
+        """Returns anchors (anchors, 4), logits (pages, anchors, classes) and boxes (pages, anchors, 4)."""
         logits, deltas = self.decoder(self.encoder(stages["res5"]))
         anchors = self.anchor_generator([stages["res5"]])[0].tensor
-        limit = _FARTHEST_SHIFT / (anchors[:, 2:] - anchors[:, :2])
+        limit = _MAX_CENTRE_SHIFT / (anchors[:, 2:] - anchors[:, :2])
         deltas = torch.cat([deltas[..., :2].clamp(-limit, limit), deltas[..., 2:]], dim=2)
         boxes = self.box_coder.apply_deltas(deltas.flatten(0, 1), anchors.repeat(len(deltas), 1))
         return anchors, logits, boxes.view_as(deltas)
 
     def _losses(self, pages: Sequence[Page], anchors: Tensor, logits: Tensor, boxes: Tensor) -> Losses:
-        classes, box_losses = [], []
+        classes = []
+        box_losses = []
         for page, predicted in zip(pages, boxes, strict=True):
             truth = page["instances"].to(self.device)
-            assignment = assign(anchors, predicted, truth.gt_boxes.tensor, truth.gt_classes)
+            true_boxes = truth.gt_boxes.tensor
+            assignment = assign(anchors, predicted, true_boxes, truth.gt_classes)
             classes.append(assignment.classes)
-            box_losses.append(
-                1 - generalized_iou(predicted[assignment.anchors], truth.gt_boxes.tensor[assignment.objects])
-            )
-        assigned = torch.stack(classes)[..., None]
-        wanted = assigned == torch.arange(logits.shape[2], device=self.device)
-        class_loss = sigmoid_focal_loss(logits, wanted.float(), alpha=0.25, gamma=2) * (assigned != IGNORED)
-        positives = mean_over_ranks(int(wanted.sum()))
+            overlaps = generalized_iou(predicted[assignment.anchors], true_boxes[assignment.objects])
+            box_losses.append(1 - overlaps)
+        assigned = torch.stack(classes)  # (pages, anchors)
+
+        ignored = assigned == IGNORED
+        crowds = crowd_boxes(pages, self.device)
+        if crowds is not None:
+            ignored |= (assigned == BACKGROUND) & (in_crowd(anchors, crowds) | in_crowd(boxes, crowds))
+        num_classes = logits.shape[2]
+        counted = ~ignored[..., None] & labelled_classes(pages, num_classes, self.device)[:, None]
+
+        positive = assigned[..., None] == torch.arange(num_classes, device=self.device)
+        class_loss = sigmoid_focal_loss(logits, positive.float(), alpha=0.25, gamma=2) * counted
+        num_positives = mean_over_ranks(int(positive.sum()))
         return {
-            "loss_cls": class_loss.sum() / positives,
-            "loss_box_reg": torch.cat(box_losses).sum() / positives,
+            "loss_cls": class_loss.sum() / num_positives,
+            "loss_box_reg": torch.cat(box_losses).sum() / num_positives,
         }
 
     def _detections(self, page: Page, logits: Tensor, boxes: Tensor) -> dict[str, Instances]:
-        scores, pairs = logits.sigmoid().flatten().topk(min(_CANDIDATES, logits.numel()))
-        scores, pairs = scores[scores > self.score_threshold], pairs[scores > self.score_threshold]
-        candidates, classes = Boxes(boxes[pairs // logits.shape[1]]), pairs % logits.shape[1]
+        num_classes = logits.shape[1]
+        scores, pairs = logits.sigmoid().flatten().topk(min(_NMS_CANDIDATES, logits.numel()))
+        confident = scores > self.score_threshold
+        scores = scores[confident]
+        pairs = pairs[confident]
+        classes = pairs % num_classes
+        candidates = Boxes(boxes[pairs // num_classes])
         candidates.clip(page["image"].shape[1:])
         kept = batched_nms(candidates.tensor, scores, classes, self.nms_threshold)
         kept = kept[candidates.nonempty()[kept]][: self.max_detections]
