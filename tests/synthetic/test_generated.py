@@ -5,7 +5,7 @@ from dataset_registry import read_dataset
 from dataset_registry.checking import ImageCheck
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.layouts import GENRES, document
-from sparsedoc.synthetic.style import labelled
+from sparsedoc.synthetic.markup import labelled
 from sparsedoc.synthetic.typesetting import CLASSES, pages_of, typeset
 from sparsedoc.synthetic.writing import generate
 from tests.helpers import command, contents

@@ -1,4 +1,4 @@
-"""Random choices that read like the descriptions they implement."""
+"""The random number generator from which a document is drawn."""
 
 import colorsys
 import random
@@ -9,21 +9,26 @@ Choice = TypeVar("Choice")
 
 
 class Chance(random.Random):
+    """A `random.Random` with the further distributions that the generator needs."""
+
     def happens(self, probability: float) -> bool:
+        """Returns true with this probability."""
         return self.random() < probability
 
     def pick(self, weights: Mapping[Choice, float]) -> Choice:
+        """Returns one of the keys, with a probability in proportion to its weight."""
         return self.choices(list(weights), list(weights.values()))[0]
 
-    def skewed(self, low: float, high: float) -> float:
-        """Each doubling is as likely as the next, so small values are common."""
+    def log_uniform(self, low: float, high: float) -> float:
+        """Returns a number whose logarithm is uniform, so that small values are common."""
         return low * (high / low) ** self.random()
 
     def colour(
         self, lightness: tuple[float, float] = (0.25, 0.55), hue: float | None = None, grey: bool = False
     ) -> str:
+        """Returns a colour as `#rrggbb`. Lightness and hue run from 0 to 1, and no hue means any."""
         saturation = 0 if grey else self.uniform(0.3, 0.9)
-        parts = colorsys.hls_to_rgb(
-            self.random() if hue is None else hue, self.uniform(*lightness), saturation
-        )
-        return "#" + "".join(f"{round(255 * part):02x}" for part in parts)
+        if hue is None:
+            hue = self.random()
+        channels = colorsys.hls_to_rgb(hue, self.uniform(*lightness), saturation)
+        return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)

@@ -1,4 +1,4 @@
-"""Flow charts, graphs and line drawings. Each function fills a canvas."""
+"""Flow charts, graphs and other drawings. Each public function fills a canvas."""
 
 import itertools
 import math
@@ -6,177 +6,221 @@ import math
 import cv2
 import numpy as np
 
-from sparsedoc.synthetic.canvas import Canvas, Point, around
+from sparsedoc.synthetic.canvas import Canvas, Point, point_on_circle
 
 
 def flow_chart(canvas: Canvas) -> None:
-    chance, unit = canvas.style.chance, canvas.letters
-    columns, rows = (
-        chance.randint(least, max(least, min(6, int(side / unit / need))))
-        for least, side, need in ((2, canvas.width, 7), (2, canvas.height, 4))
-    )
-    across, down = canvas.width / columns, canvas.height / rows
-    half = across * chance.uniform(0.28, 0.42), min(down * chance.uniform(0.2, 0.36), 2.5 * unit)
-    places = [
-        place
-        for place in itertools.product(range(columns), range(rows))
-        if chance.happens(0.75) or place[0] == place[1]
-    ]
-    fills = (
-        [None]
-        if chance.happens(0.5)
-        else [chance.colour((0.65, 0.92), grey=canvas.style.is_grey) for _ in range(3)]
-    )
-    radius = chance.choice([0, 0, 4])
+    """Draws labelled shapes on a grid, with arrows between some of the neighbours."""
+    chance = canvas.style.chance
+    em = canvas.font_size
+    columns = chance.randint(2, max(2, min(6, int(canvas.width / em / 7))))
+    rows = chance.randint(2, max(2, min(6, int(canvas.height / em / 4))))
+    cell_width = canvas.width / columns
+    cell_height = canvas.height / rows
+    half_width = cell_width * chance.uniform(0.28, 0.42)
+    half_height = min(cell_height * chance.uniform(0.2, 0.36), 2.5 * em)
+    # The diagonal is always taken, so that no chart is empty.
+    cells = itertools.product(range(columns), range(rows))
+    nodes = [(column, row) for column, row in cells if chance.happens(0.75) or column == row]
+    fills: list[str | None] = [None]
+    if not chance.happens(0.5):
+        fills = [chance.colour((0.65, 0.92), grey=canvas.style.is_grey) for _ in range(3)]
+    corner_radius = chance.choice([0, 0, 4])
     if chance.happens(0.3):
-        canvas.box(
-            0,
-            0,
-            across * chance.randint(1, columns),
-            down * chance.randint(1, rows),
-            None,
-            canvas.ink,
-            radius,
-        )
-    for column, row in places:
-        x, y, fill = (column + 0.5) * across, (row + 0.5) * down, chance.choice(fills)
-        shape = chance.pick({"box": 7, "oval": 2, "diamond": 1, "none": 0.7})
-        if shape == "box":
-            canvas.box(x - half[0], y - half[1], 2 * half[0], 2 * half[1], fill, canvas.ink, radius)
-        elif shape == "oval":
-            canvas.oval(x, y, *half, fill, canvas.ink)
-        elif shape == "diamond":
-            canvas.polygon(
-                [(x - half[0], y), (x, y - half[1]), (x + half[0], y), (x, y + half[1])], fill, canvas.ink
-            )
-        for offset in (-0.55, 0.55) if half[1] > 1.3 * unit and chance.happens(0.6) else (0,):
-            canvas.text(
-                x, y + offset * unit, canvas.style.words.fitting(chance.uniform(1.5, 3) * half[0] / unit)
-            )
-        for right, below in ((1, 0), (0, 1), (chance.choice([-1, 1]), 1)):
-            if (column + right, row + below) in places and chance.happens(0.25 if right and below else 0.65):
-                reach = (0, half[1]) if below else (half[0], 0)
-                canvas.arrow(
-                    (x + reach[0], y + reach[1]), (x + right * across - reach[0], y + below * down - reach[1])
-                )
+        group_width = cell_width * chance.randint(1, columns)
+        group_height = cell_height * chance.randint(1, rows)
+        canvas.rectangle(0, 0, group_width, group_height, None, canvas.ink, corner_radius)
+
+    for column, row in nodes:
+        x = (column + 0.5) * cell_width
+        y = (row + 0.5) * cell_height
+        _draw_flow_node(canvas, (x, y), half_width, half_height, chance.choice(fills), corner_radius)
+        for step_x, step_y in ((1, 0), (0, 1), (chance.choice([-1, 1]), 1)):
+            arrow_probability = 0.25 if step_x and step_y else 0.65
+            if (column + step_x, row + step_y) in nodes and chance.happens(arrow_probability):
+                # An arrow runs between the nodes' edges, not their centres.
+                edge_x = 0 if step_y else half_width
+                edge_y = half_height if step_y else 0
+                end = (x + step_x * cell_width - edge_x, y + step_y * cell_height - edge_y)
+                canvas.arrow((x + edge_x, y + edge_y), end)
+
+
+def _draw_flow_node(
+    canvas: Canvas,
+    centre: Point,
+    half_width: float,
+    half_height: float,
+    fill: str | None,
+    corner_radius: float,
+) -> None:
+    chance = canvas.style.chance
+    em = canvas.font_size
+    x, y = centre
+    left = x - half_width
+    top = y - half_height
+    shape = chance.pick({"rectangle": 7, "ellipse": 2, "diamond": 1, "none": 0.7})
+    if shape == "rectangle":
+        canvas.rectangle(left, top, 2 * half_width, 2 * half_height, fill, canvas.ink, corner_radius)
+    elif shape == "ellipse":
+        canvas.ellipse(centre, half_width, half_height, fill, canvas.ink)
+    elif shape == "diamond":
+        canvas.polygon([(left, y), (x, top), (x + half_width, y), (x, y + half_height)], fill, canvas.ink)
+    has_two_lines = half_height > 1.3 * em and chance.happens(0.6)
+    line_offsets = [-0.55, 0.55] if has_two_lines else [0]
+    for offset in line_offsets:
+        label = canvas.style.words.phrase_within(chance.uniform(1.5, 3) * half_width / em)
+        canvas.text(x, y + offset * em, label)
 
 
 def graph(canvas: Canvas) -> None:
-    """A tree, or layers of nodes."""
-    chance, unit = canvas.style.chance, canvas.letters
-    depth, is_tree, is_lying = chance.randint(3, 5), chance.happens(0.6), chance.happens(0.3)
-    radius, fill = (
-        unit * chance.choice([0.25, 0.9, 1.1]),
-        chance.choice([None, canvas.style.tint(), canvas.style.accent()]),
-    )
-    above: list[Point] = []
+    """Draws a tree, or fully connected layers of nodes."""
+    style = canvas.style
+    chance = style.chance
+    em = canvas.font_size
+    depth = chance.randint(3, 5)
+    is_tree = chance.happens(0.6)
+    is_horizontal = chance.happens(0.3)
+    radius = em * chance.choice([0.25, 0.9, 1.1])
+    fill = chance.choice([None, style.tint(), style.accent()])
+    has_labels_inside = radius > 0.5 * em
+
+    previous: list[Point] = []
     for level in range(depth):
-        count = min(9, len(above) + chance.randint(1, 3) if above else 1) if is_tree else chance.randint(1, 5)
-        shares = [
-            ((index + 0.5 + chance.uniform(-0.2, 0.2)) / count, (level + 0.3) / (depth - 0.4))
-            for index in range(count)
-        ]
-        nodes = [
-            (canvas.width * (y if is_lying else x), canvas.height * (x if is_lying else y)) for x, y in shares
-        ]
-        for index, node in enumerate(nodes):
-            canvas.oval(*node, radius, radius, fill, canvas.ink)
-            canvas.text(
-                node[0],
-                node[1] + (0 if radius > 0.5 * unit else unit),
-                canvas.style.words.fitting(2 if radius > 0.5 * unit else 6),
-            )
-            for parent in [above[index * len(above) // count]] if is_tree and above else above:
-                angle = math.atan2(node[1] - parent[1], node[0] - parent[0])
-                canvas.line([around(parent, radius, angle), around(node, -radius, angle)])
-        above = nodes
-
-
-def drawing(canvas: Canvas) -> None:
-    """Outlines with labels, as in a map, a circuit or a sketch of apparatus."""
-    chance, width, height = canvas.style.chance, canvas.width, canvas.height
-    fills = [None, None, *(canvas.style.palette(3) if chance.happens(0.5) else [])]
-    kinds = chance.sample(["blob", "wire", "box", "circle", "arrow"], chance.randint(2, 4))
-
-    def place() -> Point:
-        return width * chance.uniform(0.1, 0.9), height * chance.uniform(0.1, 0.9)
-
-    for _ in range(int(chance.skewed(6, 40))):
-        (x, y), end, kind = place(), place(), chance.choice(kinds)
-        reach = min(x, y, width - x, height - y) * chance.uniform(0.3, 1)
-        if kind == "blob":
-            radii = itertools.accumulate((chance.gauss(0, 0.07) for _ in range(40)), initial=0.8)
-            canvas.polygon(
-                [
-                    around((x, y), reach * min(1, abs(radius)), step * math.tau / 41)
-                    for step, radius in enumerate(radii)
-                ],
-                chance.choice(fills),
-                canvas.ink,
-            )
-        elif kind == "wire":
-            canvas.line([(x, y), (end[0], y), end], dashed=chance.happens(0.2))
-        elif kind == "box":
-            canvas.box(x - reach, y - reach / 2, 2 * reach, reach, chance.choice(fills), canvas.ink)
-        elif kind == "circle":
-            canvas.oval(x, y, reach, reach * chance.choice([1, 0.4]), chance.choice(fills), canvas.ink)
+        if not is_tree:
+            count = chance.randint(1, 5)
+        elif previous:
+            count = min(9, len(previous) + chance.randint(1, 3))
         else:
-            canvas.arrow((x, y), end)
+            count = 1
+        nodes = _layer_of_nodes(canvas, count, (level + 0.3) / (depth - 0.4), is_horizontal)
+        for index, node in enumerate(nodes):
+            x, y = node
+            canvas.ellipse(node, radius, radius, fill, canvas.ink)
+            if has_labels_inside:
+                canvas.text(x, y, style.words.phrase_within(2))
+            else:
+                canvas.text(x, y + em, style.words.phrase_within(6))
+            parents = [previous[index * len(previous) // count]] if is_tree and previous else previous
+            for parent in parents:
+                angle = math.atan2(y - parent[1], x - parent[0])
+                canvas.line([point_on_circle(parent, radius, angle), point_on_circle(node, -radius, angle)])
+        previous = nodes
+
+
+def _layer_of_nodes(canvas: Canvas, count: int, depth_share: float, is_horizontal: bool) -> list[Point]:
+    """Returns the centres of a layer's nodes, which are spread a little unevenly across the canvas."""
+    shares = [(index + 0.5 + canvas.style.chance.uniform(-0.2, 0.2)) / count for index in range(count)]
+    if is_horizontal:
+        return [(canvas.width * depth_share, canvas.height * share) for share in shares]
+    return [(canvas.width * share, canvas.height * depth_share) for share in shares]
+
+
+def line_drawing(canvas: Canvas) -> None:
+    """Draws outlines with labels, as in a map, a circuit or a sketch of apparatus."""
+    chance = canvas.style.chance
+    fills: list[str | None] = [None, None]
+    if chance.happens(0.5):
+        fills += canvas.style.palette(3)
+    kinds = chance.sample(["blob", "wire", "rectangle", "ellipse", "arrow"], chance.randint(2, 4))
+
+    def random_point() -> Point:
+        return canvas.width * chance.uniform(0.1, 0.9), canvas.height * chance.uniform(0.1, 0.9)
+
+    for _ in range(int(chance.log_uniform(6, 40))):
+        start = random_point()
+        end = random_point()
+        kind = chance.choice(kinds)
+        x, y = start
+        radius = min(x, y, canvas.width - x, canvas.height - y) * chance.uniform(0.3, 1)
+        if kind == "blob":
+            canvas.polygon(_blob_outline(canvas, start, radius), chance.choice(fills), canvas.ink)
+        elif kind == "wire":
+            canvas.line([start, (end[0], y), end], dashed=chance.happens(0.2))
+        elif kind == "rectangle":
+            canvas.rectangle(x - radius, y - radius / 2, 2 * radius, radius, chance.choice(fills), canvas.ink)
+        elif kind == "ellipse":
+            canvas.ellipse(start, radius, radius * chance.choice([1, 0.4]), chance.choice(fills), canvas.ink)
+        else:
+            canvas.arrow(start, end)
         if chance.happens(0.5):
-            canvas.text(x, y, canvas.style.words.fitting(chance.randint(1, 9)))
+            canvas.text(x, y, canvas.style.words.phrase_within(chance.randint(1, 9)))
 
 
-def traces(canvas: Canvas) -> None:
-    """Waveforms with no frame or axes."""
-    chance, count = canvas.style.chance, canvas.style.chance.randint(1, 4)
-    start, is_square = chance.choice([0, 5 * canvas.letters]), chance.happens(0.3)
+def _blob_outline(canvas: Canvas, centre: Point, max_radius: float) -> list[Point]:
+    """Returns a ragged outline, like a coast, whose distance from the centre is a random walk."""
+    steps = [canvas.style.chance.gauss(0, 0.07) for _ in range(40)]
+    shares = list(itertools.accumulate(steps, initial=0.8))
+    return [
+        point_on_circle(centre, max_radius * min(1, abs(share)), index * math.tau / len(shares))
+        for index, share in enumerate(shares)
+    ]
+
+
+def waveforms(canvas: Canvas) -> None:
+    """Draws up to four signals, one below another, with no frame or axes."""
+    chance = canvas.style.chance
+    count = chance.randint(1, 4)
+    label_width = chance.choice([0, 5 * canvas.font_size])
+    is_square = chance.happens(0.3)
+    amplitude = 0.45 * canvas.height / count
     for row in range(count):
-        middle, reach = canvas.height * (row + 0.5) / count, 0.45 * canvas.height / count
-        turns, noise, decay = chance.skewed(2, 25), chance.choice([0, 0.1, 0.4]), chance.choice([0, 0, 3])
+        middle = canvas.height * (row + 0.5) / count
+        periods = chance.log_uniform(2, 25)
+        noise = chance.choice([0, 0.1, 0.4])
+        decay = chance.choice([0, 0, 3])
         points = []
-        for share in (step / 200 for step in range(201)):
-            wave = math.sin(math.tau * turns * share)
-            wave = math.copysign(0.6, wave) if is_square else wave + chance.gauss(0, noise)
-            rise = reach * max(-1, min(1, wave * math.exp(-decay * share)))
-            points.append((start + share * (canvas.width - start), middle + rise))
+        for step in range(201):
+            time = step / 200
+            value = math.sin(math.tau * periods * time)
+            value = math.copysign(0.6, value) if is_square else value + chance.gauss(0, noise)
+            value = max(-1, min(1, value * math.exp(-decay * time)))
+            points.append((label_width + time * (canvas.width - label_width), middle + amplitude * value))
         canvas.line(points)
-        if start:
-            canvas.text(0, middle, canvas.style.words.fitting(6), "start")
+        if label_width:
+            canvas.text(0, middle, canvas.style.words.phrase_within(6), "start")
 
 
 def gel(canvas: Canvas) -> None:
-    """Strips of bands in lanes, as in a blot."""
-    chance, unit = canvas.style.chance, canvas.letters
-    lanes, strips, backing = chance.randint(3, 10), chance.randint(1, 5), chance.choice([20, 200, 235])
-    width, pitch = 0.75 * canvas.width, (canvas.height - 2 * unit) / strips
+    """Draws strips of blurred bands in lanes, as in a western blot."""
+    chance = canvas.style.chance
+    words = canvas.style.words
+    em = canvas.font_size
+    lanes = chance.randint(3, 10)
+    strips = chance.randint(1, 5)
+    background = chance.choice([20, 200, 235])
+    width = 0.75 * canvas.width
+    strip_spacing = (canvas.height - 2 * em) / strips
+    bands_per_lane = 1 + 4 // strips**2
     for lane in range(lanes):
-        canvas.text(width * (lane + 0.5) / lanes, 0.7 * unit, canvas.style.words.fitting(2))
+        canvas.text(width * (lane + 0.5) / lanes, 0.7 * em, words.phrase_within(2))
     for strip in range(strips):
-        pixels, top = np.full((60 // strips, 12 * lanes, 3), backing, np.uint8), 2 * unit + strip * pitch
-        for row in chance.sample(range(2, len(pixels) - 3), 1 + 4 // strips**2):
+        pixels = np.full((60 // strips, 12 * lanes, 3), background, np.uint8)
+        for row in chance.sample(range(2, len(pixels) - 3), bands_per_lane):
             for lane in range(lanes):
-                pixels[row : row + 3, 12 * lane + 2 : 12 * lane + 10] = chance.uniform(backing, 255 - backing)
-        canvas.pixels(0, top, width, 0.8 * pitch, cv2.GaussianBlur(pixels, (3, 3), 0))
-        canvas.text(width + unit, top + 0.4 * pitch, canvas.style.words.fitting(6), "start")
+                shade = chance.uniform(background, 255 - background)
+                pixels[row : row + 3, 12 * lane + 2 : 12 * lane + 10] = shade
+        top = 2 * em + strip * strip_spacing
+        canvas.image(0, top, width, 0.8 * strip_spacing, cv2.GaussianBlur(pixels, (3, 3), 0))
+        canvas.text(width + em, top + 0.4 * strip_spacing, words.phrase_within(6), "start")
 
 
 def screenshot(canvas: Canvas) -> None:
-    chance, unit, width, height = canvas.style.chance, canvas.letters, canvas.width, canvas.height
-    canvas.ink, side = "#000000", width * chance.uniform(0.15, 0.4)
-    canvas.box(0, 0, width, height, chance.colour((0.72, 0.95), grey=True), "#555555")
-    canvas.box(0, 0, width, 1.5 * unit, canvas.style.accent())
-    canvas.box(side, 3.4 * unit, width - side - unit, height - 4.5 * unit, "#ffffff", "#777777")
-    for index in range(chance.randint(3, 9)):
-        canvas.box(
-            unit * (0.5 + 1.4 * index), 1.9 * unit, unit, unit, chance.colour(grey=canvas.style.is_grey)
-        )
-    for row in range(4, int(height / unit / 1.3) - 1):
-        for left, room in ((unit, side - unit), (side + unit, width - side - 3 * unit)):
+    """Draws a program's window, with a title bar, a toolbar, a side bar and lines of text."""
+    style = canvas.style
+    chance = style.chance
+    em = canvas.font_size
+    width = canvas.width
+    height = canvas.height
+    canvas.ink = "#000000"  # The window is light even on a dark page.
+    side_bar = width * chance.uniform(0.15, 0.4)
+    canvas.rectangle(0, 0, width, height, chance.colour((0.72, 0.95), grey=True), "#555555")
+    canvas.rectangle(0, 0, width, 1.5 * em, style.accent())
+    canvas.rectangle(side_bar, 3.4 * em, width - side_bar - em, height - 4.5 * em, "#ffffff", "#777777")
+    for icon in range(chance.randint(3, 9)):
+        canvas.rectangle(em * (0.5 + 1.4 * icon), 1.9 * em, em, em, chance.colour(grey=style.is_grey))
+    panes = [(em, side_bar - em), (side_bar + em, width - side_bar - 3 * em)]
+    for row in range(4, int(height / em / 1.3) - 1):
+        for left, pane_width in panes:
             if chance.happens(0.6):
-                canvas.text(
-                    left,
-                    1.3 * unit * row,
-                    canvas.style.words.fitting(chance.uniform(0.5, 2) * room / unit),
-                    "start",
-                    0.8,
-                )
+                text = style.words.phrase_within(chance.uniform(0.5, 2) * pane_width / em)
+                canvas.text(left, 1.3 * em * row, text, "start", scale=0.8)

@@ -10,60 +10,75 @@ import pypdfium2 as pdfium
 import typst
 
 from sparsedoc.documents.pdfium_pages import render
-from sparsedoc.synthetic.materials import fonts
+from sparsedoc.synthetic.assets import fonts
+from sparsedoc.synthetic.markup import OBJECT_LINK_PREFIX
 
 CLASSES = ("table", "figure", "formula", "logo", "signature")
-_LEAST_CONTRAST = 8
+_LEAST_CONTRAST = 8  # A pixel is ink when a channel differs from the paper's by more than this.
 
 
 class TypesetPage(NamedTuple):
-    pixels: np.ndarray
-    boxes: np.ndarray  # (objects, 4) xyxy in pixels
-    labels: list[int]
+    """A rendered page with its objects."""
+
+    pixels: np.ndarray  # (height, width, 3), RGB.
+    boxes: np.ndarray  # (objects, 4), xyxy in pixels.
+    labels: list[int]  # Indices into CLASSES.
 
 
 def typeset(source: str) -> bytes:
+    """Compiles Typst source, and returns the PDF."""
     return typst.compile(source.encode(), font_paths=fonts(), format="pdf", pdf_tags=False)
 
 
 def pages_of(content: bytes, long_side: int) -> Generator[TypesetPage, None, None]:
-    """For one thread of a process only, like all of PDFium."""
+    """Yields the pages of a typeset PDF, rendered with `long_side` pixels on their longer side.
+
+    Like everything that uses PDFium, it must run in only one thread of a process.
+    """
     with pdfium.PdfDocument(content) as pdf:
         for page in pdf:
             width, height = page.get_size()
             pixels = render(page, (0, 0, width, height), lambda *sides: long_side / max(sides))
-            scale = (pixels.shape[1] / width, pixels.shape[0] / height) * 2
-            frames = [
-                (label, _inked_part(pixels, np.multiply(frame, scale))) for label, frame in _frames(pdf, page)
-            ]
-            found = [(label, box) for label, box in frames if box is not None]
-            yield TypesetPage(
-                pixels,
-                np.array([box for _, box in found], float).reshape(-1, 4),
-                [label for label, _ in found],
-            )
+            scale_x = pixels.shape[1] / width
+            scale_y = pixels.shape[0] / height
+            boxes = []
+            labels = []
+            for label, frame in _object_frames(pdf, page):
+                box = _ink_box(pixels, np.multiply(frame, (scale_x, scale_y, scale_x, scale_y)))
+                if box is not None:
+                    boxes.append(box)
+                    labels.append(label)
+            yield TypesetPage(pixels, np.array(boxes, float).reshape(-1, 4), labels)
 
 
-def _frames(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[tuple[int, tuple[float, ...]]]:
-    """Each object is a link, so the PDF itself says where it ended up."""
-    raw, position, link, height = pdfium.raw, ctypes.c_int(0), pdfium.raw.FPDF_LINK(), page.get_height()
+def _object_frames(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[tuple[int, tuple[float, ...]]]:
+    """Yields each object's label and the xyxy frame of its link, in points from the top left corner."""
+    raw = pdfium.raw
+    height = page.get_height()
+    position = ctypes.c_int(0)
+    link = raw.FPDF_LINK()
     while raw.FPDFLink_Enumerate(page, position, link):
-        target, frame = ctypes.create_string_buffer(64), raw.FS_RECTF()
+        target = ctypes.create_string_buffer(64)
         raw.FPDFAction_GetURIPath(pdf, raw.FPDFLink_GetAction(link), target, len(target))
+        label = CLASSES.index(target.value.decode().removeprefix(OBJECT_LINK_PREFIX))
+        frame = raw.FS_RECTF()
         raw.FPDFLink_GetAnnotRect(link, frame)
-        yield (
-            CLASSES.index(target.value.decode().removeprefix("object:")),
-            (frame.left, height - frame.top, frame.right, height - frame.bottom),
-        )
+        yield label, (frame.left, height - frame.top, frame.right, height - frame.bottom)
 
 
-def _inked_part(pixels: np.ndarray, frame: np.ndarray) -> tuple[int, int, int, int] | None:
-    left, top, right, bottom = frame.round().astype(int).clip(0, pixels.shape[1::-1] * 2).tolist()
+def _ink_box(pixels: np.ndarray, frame: np.ndarray) -> tuple[int, int, int, int] | None:
+    """Returns the xyxy box of the ink within a frame, or None if there is next to none."""
+    page_height, page_width = pixels.shape[:2]
+    limits = (page_width, page_height, page_width, page_height)
+    left, top, right, bottom = frame.round().astype(int).clip(0, limits).tolist()
     region = pixels[top:bottom, left:right]
     if not region.size:
         return None
-    # A frame is a little larger than its object.
-    paper = np.median(region[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
-    inked = cv2.bitwise_not(cv2.inRange(region, paper - _LEAST_CONTRAST, paper + _LEAST_CONTRAST))
-    x, y, width, height = cv2.boundingRect(inked)
-    return (left + x, top + y, left + x + width, top + y + height) if min(width, height) > 2 else None
+    # A frame is a little larger than its object, so its corners show the paper.
+    corners = region[[0, 0, -1, -1], [0, -1, 0, -1]]
+    paper = np.median(corners, axis=0)
+    is_ink = cv2.bitwise_not(cv2.inRange(region, paper - _LEAST_CONTRAST, paper + _LEAST_CONTRAST))
+    x, y, width, height = cv2.boundingRect(is_ink)
+    if min(width, height) <= 2:
+        return None
+    return left + x, top + y, left + x + width, top + y + height

@@ -18,61 +18,83 @@ _HAN = (
     "的一是在不了有和人中大上国我以要他来用生到作地于出就分成会可主年同工也能下子面而方后多定行学法所民得十三之着等"
     "部度家力里如水化高自二理起小物加量都体制机当使点本去把性好合因由其些然前外天政四日那社事平形相全表重新公司報告資"
 )
+# The numbers are weights: they say how often each script is chosen.
 SCRIPTS = {"latin": 70, "accented": 6, "han": 14, "cyrillic": 4, "greek": 1, "arabic": 3, "hebrew": 1}
+_HAN_WIDTH = 1.9  # The width of a Han character, in Latin letters.
 
 
 @cache
 def _vocabulary(script: str) -> list[str]:
+    """Returns a few thousand invented words, which are the same in every run."""
     chance = random.Random(script)
     if script == "han":
         return ["".join(chance.choices(_HAN, k=chance.choice([1, 2, 2, 3]))) for _ in range(2000)]
-    lengths = chance.choices(range(1, 13), [2, 17, 19, 14, 10, 8, 8, 7, 6, 4, 3, 2], k=4000)
-    letters = _ALPHABETS[script]
-    return [
-        "".join(chance.choice(letters[place % 2 and chance.random() < 0.9]) for place in range(length))
-        for length in lengths
-    ]
+    consonants, vowels = _ALPHABETS[script]
+    words = []
+    for length in chance.choices(range(1, 13), [2, 17, 19, 14, 10, 8, 8, 7, 6, 4, 3, 2], k=4000):
+        word = ""
+        for position in range(length):
+            is_vowel = position % 2 == 1 and chance.random() < 0.9
+            word += chance.choice(vowels if is_vowel else consonants)
+        words.append(word)
+    return words
 
 
 class Words:
+    """A source of nonsense text in one of the `SCRIPTS`."""
+
     def __init__(self, chance: Chance, script: str) -> None:
-        self.chance, self.script = chance, script
-        self._words, self._space = _vocabulary(script), "" if script == "han" else " "
+        self.chance = chance
+        self.script = script
+        self._words = _vocabulary(script)
+        self._space = "" if script == "han" else " "
 
     def phrase(self, fewest: int, most: int | None = None) -> str:
+        """Returns from `fewest` to `most` words, or exactly `fewest`. The first has a capital."""
         count = self.chance.randint(fewest, max(fewest, most or fewest))
         return self._space.join(self.chance.choices(self._words, k=count)).capitalize()
 
-    def fitting(self, letters: float) -> str:
-        """A phrase no wider than so many Latin letters."""
-        letters = max(1, int(letters / (1 if self._space else 1.9)))
-        return self.phrase(1 + letters // 2)[:letters].strip()
+    def phrase_within(self, letters: float) -> str:
+        """Returns a phrase that is no wider than this many Latin letters."""
+        character_width = _HAN_WIDTH if self.script == "han" else 1
+        characters = max(1, int(letters / character_width))
+        return self.phrase(1 + characters // 2)[:characters].strip()
 
     def title(self, fewest: int, most: int) -> str:
+        """Returns a phrase in sentence case, title case or capitals."""
         text = self.phrase(fewest, most)
         return self.chance.choice([text, text.title(), text.title(), text.upper()])
 
     def sentence(self) -> str:
+        """Returns one to three clauses, with a full stop and any space that follows it."""
         chance = self.chance
-        comma, stop = (", ", ". ") if self._space else ("\uff0c", "\u3002")
+        comma = "\uff0c" if self.script == "han" else ", "
+        full_stop = "\u3002" if self.script == "han" else ". "
         clauses = [self.phrase(4, 14).lower() for _ in range(chance.randint(1, 3))]
         if chance.happens(0.25):
-            clauses[-1] += chance.choice(
-                [f" {chance.randint(1950, 2030)}", f" ({self.phrase(1, 3)})", f" {self.numbers()()}"]
-            )
-        return comma.join(clauses).capitalize() + stop
+            year = chance.randint(1950, 2030)
+            aside = f"({self.phrase(1, 3)})"
+            next_number = self.number_source()
+            clauses[-1] += f" {chance.choice([year, aside, next_number()])}"
+        return comma.join(clauses).capitalize() + full_stop
 
-    def numbers(self) -> Callable[[], str]:
-        """A source of numbers in one format, as a column has."""
-        chance, top = self.chance, 10 ** self.chance.randint(1, 7)
-        formats: list[Callable[[], str]] = [
-            lambda: f"{int(chance.skewed(1, top)):,}",
-            lambda: chance.choice(["{:,}", "{:,}", "{:,}", "({:,})", "–"]).format(int(chance.skewed(1, top))),
-            lambda: f"{chance.skewed(0.1, min(top, 1000)):.1f}",
-            lambda: f"{chance.skewed(0.1, top):,.2f}",
+    def number_source(self) -> Callable[[], str]:
+        """Returns a function that gives random numbers in one format, as a table's column has them."""
+        chance = self.chance
+        largest = 10 ** chance.randint(1, 7)
+
+        def accounting_number() -> str:
+            template = chance.choice(["{:,}", "{:,}", "{:,}", "({:,})", "–"])
+            return template.format(int(chance.log_uniform(1, largest)))
+
+        sources: list[Callable[[], str]] = [
+            lambda: f"{int(chance.log_uniform(1, largest)):,}",
+            accounting_number,
+            lambda: f"{chance.log_uniform(0.1, min(largest, 1000)):.1f}",
+            lambda: f"{chance.log_uniform(0.1, largest):,.2f}",
             lambda: f"{chance.random():.3f}",
             lambda: f"{chance.uniform(0, 100):.1f}%",
             lambda: f"{chance.uniform(1, 99):.1f} ± {chance.uniform(0, 5):.1f}",
-            lambda: str(chance.randrange(min(top, 1000))),
+            lambda: str(chance.randrange(min(largest, 1000))),
         ]
-        return chance.choice(formats)
+        return chance.choice(sources)

@@ -19,7 +19,7 @@ _FONT_FOLDERS = {
     "font_source_sans_pro": "files",
     "font_source_serif_pro": "files",
 }
-# With how often each is used.
+# The numbers are weights: they say how often each font is chosen.
 SERIFS = {
     "STIXGeneral": 5,
     "New Computer Modern": 3,
@@ -36,8 +36,8 @@ _PHOTOGRAPHS = (
 )
 
 
-def _folder(package: str) -> Path:
-    """Without importing it: some of these change Matplotlib's settings."""
+def _package_folder(package: str) -> Path:
+    """Finds a package without importing it, because some of these change Matplotlib's settings."""
     spec = find_spec(package)
     assert spec is not None and spec.origin is not None
     return Path(spec.origin).parent
@@ -45,9 +45,13 @@ def _folder(package: str) -> Path:
 
 @cache
 def fonts() -> typst.Fonts:
-    return typst.Fonts(False, True, [_folder(package) / inner for package, inner in _FONT_FOLDERS.items()])
+    """Returns the fonts that Typst may use: its own, and those of the font packages."""
+    folders = [_package_folder(package) / inner for package, inner in _FONT_FOLDERS.items()]
+    return typst.Fonts(include_system_fonts=False, include_embedded_fonts=True, font_paths=folders)
 
 
 @cache
 def photographs() -> list[np.ndarray]:
-    return [read_image(_folder("skimage") / "data" / name).pixels for name in _PHOTOGRAPHS]
+    """Returns the photographs as (height, width, 3) RGB arrays."""
+    folder = _package_folder("skimage") / "data"
+    return [read_image(folder / name).pixels for name in _PHOTOGRAPHS]

@@ -1,0 +1,1 @@
+"""Whole documents as Typst source, with a module for each family of genres."""

@@ -1,0 +1,41 @@
+"""Small pieces of Typst source that the whole generator uses.
+
+Typst has two modes. Here "markup" is source that can stand in a document's text, and "code" is an
+expression, which needs a `#` before it to stand there.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+OBJECT_LINK_PREFIX = "object:"
+LINE_BREAK = " \\\n"
+
+
+class Block(NamedTuple):
+    """A part of a document, such as a paragraph or a table with its caption."""
+
+    markup: str
+    height: float  # An estimate in points, which only decides how many blocks go into a document.
+
+
+def labelled(class_name: str, code: str) -> str:
+    """Returns markup that shows `code` as one object of this class.
+
+    The object becomes a link, so that `typesetting` can read its position from the PDF.
+    """
+    return f'#link("{OBJECT_LINK_PREFIX}{class_name}", block(breakable: false, inset: 2pt, {code}))'
+
+
+def rgb(colour: str) -> str:
+    """Returns the code for a colour that is given as `#rrggbb`."""
+    return f'rgb("{colour}")'
+
+
+def content_arguments(markups: Iterable[str]) -> str:
+    """Returns the pieces of markup as the arguments of a Typst function: `[first], [second]`."""
+    return ", ".join(f"[{markup}]" for markup in markups)
+
+
+def join_blocks(blocks: list[Block]) -> Block:
+    """Returns one block that has these blocks one below another."""
+    return Block("\n\n".join(block.markup for block in blocks), sum(block.height for block in blocks))

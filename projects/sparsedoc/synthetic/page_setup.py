@@ -1,0 +1,137 @@
+"""The source that comes before a document's content: text settings, paper, margins, header and footer."""
+
+from typing import NamedTuple
+
+from sparsedoc.synthetic.chance import Chance
+from sparsedoc.synthetic.flow import Area
+from sparsedoc.synthetic.logos import logo
+from sparsedoc.synthetic.markup import rgb
+from sparsedoc.synthetic.style import Style
+
+# `fit` shrinks its body if that is wider or higher than the given size.
+_PRELUDE = """
+#let fit(body, width, height: 1000pt) = context {
+  let size = measure(body)
+  let factor = calc.min(1, width / size.width, height / size.height)
+  scale(factor * 100%, reflow: true, block(width: size.width, height: size.height, body))
+}
+"""
+# The numbers are weights: they say how often each size is chosen.
+PAPER_SIZES = {
+    Area(612, 792): 5,
+    Area(595, 842): 6,
+    Area(480, 700): 0.8,
+    Area(612, 1008): 0.2,
+    Area(842, 595): 0.7,
+    Area(792, 612): 0.5,
+}
+
+
+class PageGeometry(NamedTuple):
+    """The size of a page and of its margins, in points."""
+
+    paper: Area
+    margin_x: float  # At the left and at the right.
+    margin_y: float  # At the top and at the bottom.
+
+    @classmethod
+    def choose(cls, chance: Chance, paper: Area, max_margin_share: float = 0.14) -> "PageGeometry":
+        """Returns the paper with random margins, which now and then are very narrow."""
+        if chance.happens(0.07):
+            return cls(paper, chance.uniform(4, 25), chance.uniform(4, 40))
+        margin_x = paper.width * chance.uniform(0.055, max_margin_share)
+        margin_y = paper.height * chance.uniform(0.06, 0.13)
+        return cls(paper, margin_x, margin_y)
+
+    @property
+    def body(self) -> Area:
+        """The space within the margins."""
+        return Area(self.paper.width - 2 * self.margin_x, self.paper.height - 2 * self.margin_y)
+
+
+def preamble(style: Style) -> str:
+    """Returns the start of every document: the `fit` function, the paper's colour and the text settings."""
+    chance = style.chance
+    if style.is_dark:
+        paper = chance.colour((0.05, 0.2), style.hue)
+    elif chance.happens(0.07):
+        paper = chance.colour((0.9, 0.97), style.hue, style.is_grey)
+    else:
+        paper = "#ffffff"
+    return f"{_PRELUDE}{_text_settings(style)}#set page(fill: {rgb(paper)})\n"
+
+
+def _text_settings(style: Style) -> str:
+    chance = style.chance
+    direction = "rtl" if style.words.script in ("arabic", "hebrew") else "ltr"
+    ink = style.ink if style.is_dark or chance.happens(0.8) else chance.colour((0.1, 0.35), grey=True)
+    # Paragraphs are set apart either by an indent or by space.
+    if chance.happens(0.45):
+        indent = 1.3
+        spacing = style.leading
+    else:
+        indent = 0
+        spacing = style.leading + chance.uniform(0.4, 1.1)
+    justify = chance.pick({"true": 3, "false": 2})
+    fonts = f'("{style.font}", "DejaVu Sans", "IPAexGothic")'
+    return (
+        f"#set text(font: {fonts}, size: {style.font_size:.1f}pt, fill: {rgb(ink)}, dir: {direction})\n"
+        f'#set par(justify: {justify}, linebreaks: "simple", leading: {style.leading:.2f}em, '
+        f"spacing: {spacing:.2f}em, first-line-indent: {indent}em)\n"
+        "#set block(spacing: 1.1em)\n"
+    )
+
+
+def page_size(page: PageGeometry) -> str:
+    """Returns the markup that sets the size of the paper and its margins."""
+    margin = f"(x: {page.margin_x:.0f}pt, y: {page.margin_y:.0f}pt)"
+    return f"#set page(width: {page.paper.width}pt, height: {page.paper.height}pt, margin: {margin})\n"
+
+
+def page_columns(count: int, gutter: float) -> str:
+    """Returns the markup that divides each page into columns with `gutter` points between them."""
+    return f"#set columns(gutter: {gutter:.0f}pt)\n#set page(columns: {count})\n"
+
+
+def header_and_footer(style: Style, page: PageGeometry, logo_probability: float) -> str:
+    """Returns the markup that gives most pages a header and a footer, if the margins have room."""
+    chance = style.chance
+    markup = ""
+    if page.margin_y > 45 and chance.happens(0.75):
+        markup += f"#set page(header: {_header(style, page, logo_probability)})\n"
+    if page.margin_y > 30 and chance.happens(0.8):
+        markup += f"#set page(footer: {_footer(style)})\n"
+    return markup
+
+
+def _header(style: Style, page: PageGeometry, logo_probability: float) -> str:
+    chance = style.chance
+    if chance.happens(logo_probability):
+        logo_height = chance.uniform(14, min(40, 0.7 * page.margin_y - 14))
+        publisher = f"#box[{logo(style, logo_height).markup}]"
+    else:
+        publisher = style.words.phrase(0, 3)
+    title = style.words.title(1, 5)
+    rule = chance.choice(["none", f"(bottom: {chance.log_uniform(0.4, 2.5):.1f}pt + {rgb(style.accent())})"])
+    line = " #h(1fr) ".join(chance.sample([publisher, title], 2))
+    return f"block(width: 100%, inset: (bottom: 4pt), stroke: {rule}, text(size: 0.85em)[{line}])"
+
+
+def _footer(style: Style) -> str:
+    chance = style.chance
+    template = chance.choice(["#h(1fr) {} #h(1fr)", style.words.phrase(2, 6) + " #h(1fr) {}"])
+    line = template.format(chance.randint(1, 300))
+    rule = chance.choice(["none", "none", "0.5pt"])
+    return f"block(width: 100%, inset: (top: 4pt), stroke: (top: {rule}), text(size: 0.8em)[{line}])"
+
+
+def coloured_edge(style: Style, page: PageGeometry) -> str:
+    """Returns the markup that puts a strip of colour along one edge of each page."""
+    chance = style.chance
+    thickness = chance.uniform(0.2, 0.7)
+    length = chance.choice([100, 100, chance.randint(10, 60)])
+    upright = f"width: {page.margin_x * thickness:.0f}pt, height: {length}%"
+    lying = f"height: {0.3 * page.margin_y * thickness:.0f}pt, width: {length}%"
+    side, size = chance.choice([("left", upright), ("right", upright), ("left", lying)])
+    end = chance.choice(["top", "bottom"])
+    return f"#set page(background: place({end} + {side}, rect({size}, fill: {rgb(style.accent())})))\n"
