@@ -19,29 +19,41 @@ def choose_thresholds(
     raw: Sequence[Sequence[Detections]],
     mapping: Pairs = (),
 ) -> list[float]:
-    """Each class's threshold with the best weighted F1, averaged over the datasets that label it."""
+    """Returns the score threshold with the best weighted F1 for each of the model's classes.
+
+    `raw` has the detections on each page of each dataset. A class's threshold is the mean over the
+    datasets that label it. A class that no dataset labels gets the mean of all the others.
+    """
+    lowest = [_CANDIDATES[0]] * len(classes)
     chosen = np.full((len(datasets), len(classes)), np.nan)
-    for row, truth, detections in zip(chosen, datasets, raw, strict=True):
-        evaluation = Evaluation.of(truth, detections, classes, [_CANDIDATES[0]] * len(classes), mapping)
-        best = dict(zip(evaluation.truth.classes, _best_thresholds(evaluation.matches), strict=True))
-        row[:] = [
-            best[evaluation.mapping[name]] if name in evaluation.mapping else np.nan for name in classes
-        ]
-    chosen[:, np.isnan(chosen).all(0)] = np.nanmean(chosen)
+    for row, (truth, detections) in enumerate(zip(datasets, raw, strict=True)):
+        evaluation = Evaluation.of(truth, detections, classes, lowest, mapping)
+        best = dict(zip(evaluation.truth.classes, _class_thresholds(evaluation.matches), strict=True))
+        for column, name in enumerate(classes):
+            if name in evaluation.mapping:
+                chosen[row, column] = best[evaluation.mapping[name]]
+    is_unlabelled = np.isnan(chosen).all(0)
+    chosen[:, is_unlabelled] = np.nanmean(chosen)
     return np.nanmean(chosen, axis=0).round(3).tolist()
 
 
-def _best_thresholds(matches: Matches) -> list[float]:
-    def best(label: int | None) -> float:
-        quality = np.array([weighted_f1(matches.rates(label, threshold)[2]) for threshold in _CANDIDATES])
-        if not quality.any():
-            return DEFAULT_THRESHOLD
-        # The middle of a broad peak carries over to new pages better than a narrow spike does.
-        smooth = np.convolve(np.pad(quality, 2, mode="edge"), [1, 2, 3, 2, 1], mode="valid")
-        peak = np.flatnonzero(smooth >= smooth.max() - 1e-9)
-        return float(_CANDIDATES[peak[len(peak) // 2]])
-
-    pooled = best(None)
+def _class_thresholds(matches: Matches) -> list[float]:
+    """Returns each class's best threshold. A rare class gets the one that is best for all together."""
+    pooled = _best_threshold(matches, None)
     return [
-        best(label) if count >= _ENOUGH_OBJECTS else pooled for label, count in enumerate(matches.true_counts)
+        _best_threshold(matches, label) if count >= _ENOUGH_OBJECTS else pooled
+        for label, count in enumerate(matches.true_counts)
     ]
+
+
+def _best_threshold(matches: Matches, label: int | None) -> float:
+    scores = []
+    for threshold in _CANDIDATES:
+        _, _, f1 = matches.rates(label, threshold)
+        scores.append(weighted_f1(f1))
+    if not any(scores):
+        return DEFAULT_THRESHOLD
+    # The middle of a broad peak carries over to new pages better than a narrow spike does.
+    smoothed = np.convolve(np.pad(scores, 2, mode="edge"), [1, 2, 3, 2, 1], mode="valid")
+    peak = np.flatnonzero(smoothed >= smoothed.max() - 1e-9)
+    return float(_CANDIDATES[peak[len(peak) // 2]])

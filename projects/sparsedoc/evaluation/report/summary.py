@@ -11,25 +11,28 @@ MAIN_FIGURES = ("AP", "AP50", "AP75", "weighted_F1")
 
 
 def summary_table(results: Mapping[str, Scores]) -> str:
+    """Returns a row for each dataset and each of its classes, followed by notes on the classes."""
     rows = []
+    notes: list[str] = []
     for dataset, scores in results.items():
-        parts = [(dataset, scores), *((f"  {name}", figures) for name, figures in scores["classes"].items())]
-        rows += [
-            [name, *("–" if part["AP"] is None else f"{part[key]:.1f}" for key in MAIN_FIGURES)]
-            for name, part in parts
-        ]
-    return "\n".join(
-        [
-            text_table(["", *MAIN_FIGURES], rows),
-            *(note for pair in results.items() for note in _class_notes(*pair)),
-        ]
-    )
+        rows.append(_row(dataset, scores))
+        for class_name, class_scores in scores["classes"].items():
+            rows.append(_row(f"  {class_name}", class_scores))
+        notes.extend(_class_notes(dataset, scores))
+    return "\n".join([text_table(["", *MAIN_FIGURES], rows), *notes])
+
+
+def _row(name: str, scores: Scores) -> list[str]:
+    if scores["AP"] is None:  # There was no true object to find.
+        return [name] + ["–"] * len(MAIN_FIGURES)
+    return [name] + [f"{scores[key]:.1f}" for key in MAIN_FIGURES]
 
 
 def _class_notes(dataset: str, scores: Scores) -> Iterator[str]:
-    for own, theirs in scores["class_mapping"].items():
-        if class_key(own) != class_key(theirs):
-            yield f"{dataset}: the model's {own} is scored as {theirs}."
+    """Yields a sentence for each class that is scored under another name, and for those not scored."""
+    for model_class, dataset_class in scores["class_mapping"].items():
+        if class_key(model_class) != class_key(dataset_class):
+            yield f"{dataset}: the model's {model_class} is scored as {dataset_class}."
     for side, names in scores["unscored_classes"].items():
         if names:
             yield f"{dataset}: not scored, because only the {side} has them: {some_of(names, 12)}."
