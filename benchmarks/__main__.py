@@ -15,6 +15,7 @@ _TABLES = ("speed", "prediction", "interfaces")
 
 
 def main() -> None:
+    """Measures the tables that the command line names, or all of them."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -23,12 +24,17 @@ def main() -> None:
     if not set(names) <= set(_TABLES):
         parser.error(f"the tables are {', '.join(_TABLES)}")
     for name in names:
-        table = f"{peer.processor()}:\n\n{importlib.import_module(f'benchmarks.{name}').table()}"
+        module = importlib.import_module(f"benchmarks.{name}")
+        table = f"{peer.processor()}:\n\n{module.table()}"
         print(table, flush=True)
-        before, after = re.split(
-            rf"(?<=<!-- {name} -->\n).*\n\n(?:\|.*\n)+", _DOCUMENT.read_text(encoding="utf-8")
-        )
-        write_text(_DOCUMENT, before + table + after)
+        _replace_table(name, table)
+
+
+def _replace_table(name: str, table: str) -> None:
+    """Replaces what follows the comment `<!-- name -->`: a line about the machine, and a table."""
+    old_table = rf"(?<=<!-- {name} -->\n).*\n\n(?:\|.*\n)+"
+    before, after = re.split(old_table, _DOCUMENT.read_text(encoding="utf-8"))
+    write_text(_DOCUMENT, before + table + after)
 
 
 if __name__ == "__main__":

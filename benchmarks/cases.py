@@ -1,4 +1,4 @@
-"""Weights and pages that both frameworks can make for themselves from seeds. Needs only NumPy."""
+"""Weights and pages that both frameworks can make for themselves from seeds. This needs only NumPy."""
 
 import statistics
 import time
@@ -11,7 +11,7 @@ CLASSES = 5
 
 
 def seeded_weights(shapes: Mapping[str, Sequence[int]]) -> dict[str, np.ndarray]:
-    """Values for MMDetection's parameter names under which every layer affects the result.
+    """Returns values for MMDetection's parameter names under which every layer affects the result.
 
     Default initialisation would not do: it zeroes each residual branch and makes all proposals equal.
     """
@@ -22,70 +22,67 @@ def _values(name: str, shape: tuple[int, ...]) -> np.ndarray:
     random = np.random.default_rng(zlib.crc32(name.encode()))
     if "init_proposal_bboxes" in name:
         # From a twentieth of the page to all of it, so that every pyramid level is read.
-        sides = np.exp(random.uniform(np.log(0.05), 0, (shape[0], 1)) + random.normal(0, 0.2, (shape[0], 2)))
+        log_sizes = random.uniform(np.log(0.05), 0, (shape[0], 1))
+        sides = np.exp(log_sizes + random.normal(0, 0.2, (shape[0], 2)))
         return np.hstack([random.uniform(0.2, 0.8, (shape[0], 2)), sides])
     noise = random.standard_normal(shape, np.float32)
+    if "init_proposal_features" in name:
+        return noise
     if len(shape) > 1:
-        gain = 0.05 if any(layer in name for layer in ("fc_reg", "rpn_reg", "bbox_pred")) else 1
-        return noise if "init_proposal_features" in name else noise * gain / np.sqrt(np.prod(shape[1:]))
+        regresses_boxes = any(layer in name for layer in ("fc_reg", "rpn_reg", "bbox_pred"))
+        gain = 0.05 if regresses_boxes else 1
+        return noise * gain / np.sqrt(np.prod(shape[1:]))
     if name.endswith(("running_var", "weight")):
         return 1 + 0.1 * noise.clip(-3, 3)
     if "fc_cls" in name or "cls_score" in name:
-        # As in a trained model, most regions are background: the last logit of a softmax.
-        return (
-            0.1 * noise - 3 * (np.arange(len(noise)) < CLASSES)
-            if len(noise) == CLASSES + 1
-            else 0.1 * noise - 3
-        )
+        # As in a trained model, most regions are background. A softmax has a last logit for that.
+        is_object_class = np.arange(len(noise)) < CLASSES
+        has_background_logit = len(noise) == CLASSES + 1
+        return 0.1 * noise - (3 * is_object_class if has_background_logit else 3)
     return 0.1 * noise
 
 
 def away_from_kinks(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Large biases before the heads' ReLUs, for comparing gradients.
+    """Returns the weights with large biases before the heads' ReLUs, for comparing gradients.
 
     Rounding that tips one of these few units over its kink changes every gradient upstream by
     several per cent.
     """
     layers = ("_fcs.", "fc_norm", "_subnet.", "dilated_encoder")
-    return {
-        name: 4 * np.sign(value)
-        if name.endswith("bias") and any(layer in name for layer in layers)
-        else value
-        for name, value in weights.items()
-    }
+    changed = dict(weights)
+    for name, value in weights.items():
+        if name.endswith("bias") and any(layer in name for layer in layers):
+            changed[name] = 4 * np.sign(value)
+    return changed
 
 
 def seeded_pages(sizes: Sequence[Sequence[int]]) -> list[dict[str, np.ndarray]]:
-    """RGB `pixels`, xyxy `boxes` and `labels` for pages of these (height, width)."""
+    """Returns RGB `pixels`, xyxy `boxes` and `labels` for a page of each (height, width) in `sizes`."""
     random = np.random.default_rng(0)
     pages = []
     for index, (height, width) in enumerate(sizes):
         blocks = random.integers(0, 256, (height // 8 + 1, width // 8 + 1, 3), np.uint8)
-        near = random.uniform(0, 0.5, (4 + 3 * index, 2))
-        boxes = np.hstack([near, near + random.uniform(0.05, 0.5, near.shape)]) * (
-            width,
-            height,
-            width,
-            height,
-        )
         pixels = np.ascontiguousarray(blocks.repeat(8, 0).repeat(8, 1)[:height, :width])
-        pages.append(
-            {
-                "pixels": pixels,
-                "boxes": boxes.astype(np.float32),
-                "labels": random.integers(0, CLASSES, len(boxes)),
-            }
-        )
+        top_left = random.uniform(0, 0.5, (4 + 3 * index, 2))
+        bottom_right = top_left + random.uniform(0.05, 0.5, top_left.shape)
+        boxes = np.hstack([top_left, bottom_right]) * (width, height, width, height)
+        labels = random.integers(0, CLASSES, len(boxes))
+        pages.append({"pixels": pixels, "boxes": boxes.astype(np.float32), "labels": labels})
     return pages
 
 
 def gradient_sample(gradient: np.ndarray, count: int) -> list[float]:
-    """Evenly spaced values of a gradient."""
-    return gradient.ravel()[:: max(1, gradient.size // count) | 1][:count].tolist()
+    """Returns up to `count` evenly spaced values of a gradient."""
+    # An odd stride does not keep landing on the same position of an even-sized axis.
+    stride = max(1, gradient.size // count) | 1
+    return gradient.ravel()[::stride][:count].tolist()
 
 
 def median_seconds(work: Callable[[], object], repeats: int) -> float:
-    """After one call that is not counted, in which kernels are chosen and memory is claimed."""
+    """Returns the median time of `repeats` calls.
+
+    One call before them is not counted, because it chooses kernels and claims memory.
+    """
     times = []
     for _ in range(repeats + 1):
         start = time.perf_counter()

@@ -13,14 +13,18 @@ CLASSES = ("table", "figure")
 Box = tuple[int, int, int, int]
 _WORDS = ("the", "annual", "results", "show", "that", "revenue", "in", "each", "region", "rose", "of")
 _INKS = ("#1f77b4", "#d62728", "#2ca02c", "#555555", "#ff7f0e")
-_WIDTH, _HEIGHT, _LINE = 612, 792, 13
+_WIDTH = 612
+_HEIGHT = 792
+_LINE_HEIGHT = 13
+_GUTTER = 24
 
 
 def write_drawn_pages(folder: Path, count: int, seed: int, size: tuple[int, int] = (_WIDTH, _HEIGHT)) -> Path:
-    """Writes the pages as JPEG files, and returns the path of their COCO file."""
+    """Writes the pages as JPEG files, and returns their COCO file. `size` is (width, height)."""
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
-    across, down = size[0] / _WIDTH, size[1] / _HEIGHT
+    scale_x = size[0] / _WIDTH
+    scale_y = size[1] / _HEIGHT
     for number in range(1, count + 1):
         page, objects = _draw_page(random.Random(f"{seed} {number}"))
         name = f"drawn{seed}x{number:04}.jpg"
@@ -28,7 +32,7 @@ def write_drawn_pages(folder: Path, count: int, seed: int, size: tuple[int, int]
             page.resize(size).save(file, "JPEG", quality=85)
         images.append({"id": number, "file_name": name, "width": size[0], "height": size[1]})
         for label, (left, top, right, bottom) in objects:
-            box = [left * across, top * down, (right - left) * across, (bottom - top) * down]
+            box = [left * scale_x, top * scale_y, (right - left) * scale_x, (bottom - top) * scale_y]
             annotation = {
                 "image_id": number,
                 "category_id": label + 1,
@@ -49,19 +53,24 @@ def write_drawn_pages(folder: Path, count: int, seed: int, size: tuple[int, int]
 
 
 def _draw_page(chance: random.Random) -> tuple[Image.Image, list[tuple[int, Box]]]:
+    """Returns a page of text, tables and charts, with the label and xyxy box of each object."""
     page = Image.new("RGB", (_WIDTH, _HEIGHT), "white")
-    margin, columns, objects = chance.randint(35, 70), chance.choice([1, 1, 2]), []
-    width = (_WIDTH - 2 * margin - 24 * (columns - 1)) // columns
+    margin = chance.randint(35, 70)
+    columns = chance.choice([1, 1, 2])
+    width = (_WIDTH - 2 * margin - _GUTTER * (columns - 1)) // columns
+    objects = []
     for column in range(columns):
-        left, top = margin + column * (width + 24), chance.randint(35, 70)
-        while (height := chance.randint(7, 17) * _LINE) < _HEIGHT - 35 - top:
+        left = margin + column * (width + _GUTTER)
+        top = chance.randint(35, 70)
+        while (height := chance.randint(7, 17) * _LINE_HEIGHT) < _HEIGHT - 35 - top:
             label = chance.choice([0, 1, None, None])
             if label is None:
                 _draw_text(page, chance, (left, top, left + width, top + height))
             else:
                 inset = chance.randint(0, width // 6)
                 box = (left + inset, top, left + width - inset, top + height)
-                (_draw_table, _draw_chart)[label](page, chance, box)
+                draw = _draw_table if CLASSES[label] == "table" else _draw_chart
+                draw(page, chance, box)
                 objects.append((label, box))
             top += height + chance.randint(18, 34)
     return page, objects
@@ -69,16 +78,16 @@ def _draw_page(chance: random.Random) -> tuple[Image.Image, list[tuple[int, Box]
 
 @cache
 def _word(text: str) -> Image.Image:
-    """Pasting a cached word is many times as fast as drawing it again."""
+    """Returns a word as a mask. Pasting a cached word is many times as fast as drawing it again."""
     font = ImageFont.load_default(10)
-    ink = Image.new("L", (round(font.getlength(text)) + 3, _LINE))
+    ink = Image.new("L", (round(font.getlength(text)) + 3, _LINE_HEIGHT))
     ImageDraw.Draw(ink).text((0, 0), text, 255, font)
     return ink
 
 
 def _draw_text(page: Image.Image, chance: random.Random, box: Box) -> None:
     left, top, right, bottom = box
-    for y in range(top, bottom, _LINE):
+    for y in range(top, bottom, _LINE_HEIGHT):
         x = left
         while x + (word := _word(chance.choice(_WORDS))).width <= right:
             page.paste("black", (x, y), word)
@@ -87,16 +96,17 @@ def _draw_text(page: Image.Image, chance: random.Random, box: Box) -> None:
 
 def _draw_table(page: Image.Image, chance: random.Random, box: Box) -> None:
     left, top, right, bottom = box
-    pen, ruled = ImageDraw.Draw(page), chance.random() < 0.5
-    rows, columns = (
-        (bottom - top) // chance.randint(16, 22),
-        max(2, (right - left) // chance.randint(55, 100)),
-    )
-    height, width = (bottom - top) / rows, (right - left) / columns
+    pen = ImageDraw.Draw(page)
+    ruled = chance.random() < 0.5
+    rows = (bottom - top) // chance.randint(16, 22)
+    columns = max(2, (right - left) // chance.randint(55, 100))
+    height = (bottom - top) / rows
+    width = (right - left) / columns
     pen.rectangle((left, top, right, top + height), fill=chance.choice(["white", "#dddddd", "#d6e4f5"]))
     for row in range(rows):
         for column in range(columns):
-            x, y = left + column * width, top + row * height
+            x = left + column * width
+            y = top + row * height
             text = str(chance.randrange(7, 3000, 37)) if row and column else chance.choice(_WORDS)
             page.paste("black", (round(x) + 4, round(y) + 2), _word(text))
             if ruled:
@@ -107,7 +117,9 @@ def _draw_table(page: Image.Image, chance: random.Random, box: Box) -> None:
 
 def _draw_chart(page: Image.Image, chance: random.Random, box: Box) -> None:
     left, top, right, bottom = box
-    pen, count, ink = ImageDraw.Draw(page), chance.randint(5, 12), chance.choice(_INKS)
+    pen = ImageDraw.Draw(page)
+    count = chance.randint(5, 12)
+    ink = chance.choice(_INKS)
     pen.rectangle(box, fill=chance.choice(["white", "#f1f1f1"]), outline="#444444")
     step = (right - left) / count
     points = [(left + (index + 0.5) * step, chance.uniform(top + 8, bottom - 15)) for index in range(count)]

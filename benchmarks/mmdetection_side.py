@@ -1,4 +1,4 @@
-"""MMDetection's side of each comparison, with its default settings. Runs in its own environment."""
+"""MMDetection's side of each comparison, with its default settings. It runs in its own environment."""
 
 from pathlib import Path
 
@@ -32,13 +32,21 @@ register_all_modules()
 
 def _replace(node: object, changes: dict) -> None:
     """Sets each key of `changes` wherever the config has it."""
-    for key, value in (
-        node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
-    ):
-        if key in changes:
-            node[key] = changes[key]
-        else:
-            _replace(value, changes)
+    if isinstance(node, list):
+        for item in node:
+            _replace(item, changes)
+    elif isinstance(node, dict):
+        for key, value in node.items():
+            if key in changes:
+                node[key] = changes[key]
+            else:
+                _replace(value, changes)
+
+
+def _weight_shapes(model: torch.nn.Module) -> dict[str, list[int]]:
+    return {
+        name: list(value.shape) for name, value in model.state_dict().items() if value.is_floating_point()
+    }
 
 
 def _build(config: str, settings: dict, device: str) -> tuple[Config, torch.nn.Module]:
@@ -46,15 +54,14 @@ def _build(config: str, settings: dict, device: str) -> tuple[Config, torch.nn.M
     cfg.merge_from_dict(settings)
     _replace(cfg.model, {"num_classes": CLASSES})
     model = MODELS.build(cfg.model)
-    shapes = {name: value.shape for name, value in model.state_dict().items() if value.is_floating_point()}
-    model.load_state_dict(
-        {name: torch.from_numpy(value) for name, value in seeded_weights(shapes).items()}, strict=False
-    )
+    weights = seeded_weights(_weight_shapes(model))
+    model.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()}, strict=False)
     return cfg, model.to(device)
 
 
 def _batch(sizes: list) -> dict:
-    inputs, samples = [], []
+    inputs = []
+    samples = []
     for page in seeded_pages(sizes):
         size = page["pixels"].shape[:2]
         sample = DetDataSample(metainfo={"img_shape": size, "ori_shape": size, "scale_factor": (1.0, 1.0)})
@@ -71,6 +78,10 @@ def _batch(sizes: list) -> dict:
 
 
 def outputs(config: str, settings: dict, sizes: list, gradient_values: int) -> dict:
+    """Returns a model's detections, losses and gradients on seeded pages, and its weights' shapes.
+
+    It keeps `gradient_values` values of each parameter's gradient.
+    """
     _, model = _build(config, settings, "cpu")
     with torch.no_grad():
         found = [sample.pred_instances for sample in model.eval().test_step(_batch(sizes))]
@@ -81,9 +92,7 @@ def outputs(config: str, settings: dict, sizes: list, gradient_values: int) -> d
     total, logged = model.parse_losses(losses)
     total.backward()
     return {
-        "shapes": {
-            name: list(value.shape) for name, value in model.state_dict().items() if value.is_floating_point()
-        },
+        "shapes": _weight_shapes(model),
         "detections": [
             {"boxes": one.bboxes.tolist(), "scores": one.scores.tolist(), "labels": one.labels.tolist()}
             for one in found
@@ -98,23 +107,31 @@ def outputs(config: str, settings: dict, sizes: list, gradient_values: int) -> d
 
 
 def save_checkpoint(config: str, settings: dict, path: str) -> dict:
+    """Saves the model with its seeded weights, for our side to load."""
     _, model = _build(config, settings, "cpu")
     torch.save({"state_dict": model.state_dict(), "meta": {}}, path)
     return {}
 
 
 def time_training(config: str, settings: dict, sizes: list, repeats: int, device: str) -> dict:
+    """Returns the median seconds of a training step on pages of these (height, width)."""
     cfg, model = _build(config, settings, device)
     cfg.optim_wrapper.optimizer.lr = 1e-9  # Both sides keep the same boxes, and so the same work.
     optimizer = build_optim_wrapper(model.train(), cfg.optim_wrapper)
     batches = [_batch(sizes) for _ in range(repeats + 1)]
-    return {
-        "seconds": median_seconds(lambda: model.train_step(batches.pop(), optimizer)["loss"].item(), repeats)
-    }
+
+    def step() -> float:
+        # Reading the loss makes a GPU finish its work.
+        return model.train_step(batches.pop(), optimizer)["loss"].item()
+
+    return {"seconds": median_seconds(step, repeats)}
 
 
 def time_evaluation(config: str, settings: dict, annotations: str, repeats: int, device: str) -> dict:
-    """Decoding, resizing and the model. Its scoring is left out, in its favour."""
+    """Returns the seconds a page for decoding, resizing and the model.
+
+    Scoring is left out, which favours MMDetection.
+    """
     cfg, model = _build(config, settings, device)
     pipeline = [step for step in cfg.test_dataloader.dataset.pipeline if step["type"] != "LoadAnnotations"]
     prefix = {"img": str(Path(annotations).parent)}

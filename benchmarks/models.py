@@ -18,7 +18,30 @@ CONFIGS = [
 ]
 
 
+def time_training_step(config: str) -> dict:
+    """Returns the seconds and the peak memory of a training step on two pages."""
+    # Random weights under frozen norms would overflow on inputs of the usual size.
+    settings = ["MODEL.PIXEL_STD", "[1e6, 1e6, 1e6]"]
+    sizes = [[HEIGHT, WIDTH]] * 2
+    return peer.call(
+        "sparsedoc_side",
+        "time_training",
+        config=config,
+        settings=settings,
+        checkpoint=None,
+        sizes=sizes,
+        repeats=1,
+    )
+
+
+def profile(config: str) -> dict:
+    """Returns what `sparsedoc profile` measures."""
+    arguments = ["profile", "--config-file", config, "--json", "--repeats", "2"]
+    return json.loads(subprocess.check_output([sys.executable, "-m", "sparsedoc", *arguments]))
+
+
 def main() -> None:
+    """Prints a line of measurements for each config."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -29,29 +52,7 @@ def main() -> None:
     options = parser.parse_args()
     print(peer.processor())
     for config in options.configs:
-        if options.train:
-            # Random weights under frozen norms would overflow on inputs of the usual size.
-            arguments = {
-                "settings": ["MODEL.PIXEL_STD", "[1e6, 1e6, 1e6]"],
-                "sizes": [[HEIGHT, WIDTH]] * 2,
-                "repeats": 1,
-            }
-            figures = peer.call(
-                "sparsedoc_side", "time_training", config=config, checkpoint=None, **arguments
-            )
-        else:
-            command = [
-                sys.executable,
-                "-m",
-                "sparsedoc",
-                "profile",
-                "--config-file",
-                config,
-                "--json",
-                "--repeats",
-                "2",
-            ]
-            figures = json.loads(subprocess.check_output(command))
+        figures = time_training_step(config) if options.train else profile(config)
         print(config.removeprefix(f"{peer.ROOT}/"), json.dumps(figures), flush=True)
 
 

@@ -67,7 +67,20 @@ STEPS = {
 }
 
 
+def overfit(name: str, pages: Path, output: Path) -> dict:
+    """Trains a narrow version of the named config on the pages, and returns its scores on them."""
+    command = [sys.executable, peer.ROOT / "train_net.py", "--config-file", f"configs/{name}.yaml"]
+    command += ["--train", pages, "--output", output]
+    for key, value in (NARROW | {"SOLVER.MAX_ITER": STEPS[name]}).items():
+        command += [key, str(value)]
+    process = subprocess.run(command, capture_output=True, text=True)
+    if process.returncode:
+        sys.exit(process.stderr)
+    return json.loads((output / "results.json").read_text())["datasets"]["val"]
+
+
 def main() -> None:
+    """Prints each model's scores and training time."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -79,31 +92,10 @@ def main() -> None:
         pages = Path(folder, "pages.json")
         write_coco(read_dataset(options.path).take(np.arange(4)), pages)
         for name in options.names:
-            settings = [
-                str(part) for pair in (NARROW | {"SOLVER.MAX_ITER": STEPS[name]}).items() for part in pair
-            ]
-            arguments = [
-                "--config-file",
-                f"configs/{name}.yaml",
-                "--train",
-                pages,
-                "--output",
-                Path(folder, name),
-            ]
             start = time.perf_counter()
-            done = subprocess.run(
-                [sys.executable, peer.ROOT / "train_net.py", *arguments, *settings],
-                capture_output=True,
-                text=True,
-            )
-            if done.returncode:
-                sys.exit(done.stderr)
-            scores = json.loads(Path(folder, name, "results.json").read_text())["datasets"]["val"]
-            print(
-                f"{name}: AP50 {scores['AP50']:.1f}, AP {scores['AP']:.1f}, "
-                f"{time.perf_counter() - start:.0f} s",
-                flush=True,
-            )
+            scores = overfit(name, pages, Path(folder, name))
+            seconds = time.perf_counter() - start
+            print(f"{name}: AP50 {scores['AP50']:.1f}, AP {scores['AP']:.1f}, {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Running one side of a comparison in a process of its own."""
 
+import importlib
 import json
 import os
 import platform
@@ -13,26 +14,27 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def mmdetection_python() -> str:
-    """`MMDETECTION_PYTHON` if it is set; otherwise an environment that is made here on first use."""
+    """Returns the interpreter that has MMDetection.
+
+    That is `MMDETECTION_PYTHON` if it is set, and otherwise an environment that is made on first use.
+    """
     if given := os.environ.get("MMDETECTION_PYTHON"):
         return given
     setup = runpy.run_path(str(ROOT / "run"))
     prefix = setup["HOME"] / "mmdetection"
     python = str(prefix / "bin" / "python")
     if not any(prefix.glob("lib/*/site-packages/mmdet")):
-        recipe, failure = ROOT / "benchmarks" / "mmdetection.yml", "could not install MMDetection."
-        setup["call"](
-            [setup["package_manager"](), "env", "create", "--yes", "--prefix", prefix, "--file", recipe],
-            failure,
-        )
-        setup["call"](
-            [python, "-m", "pip", "install", "--no-deps", "mmdet==3.3.0", "opencv-python-headless"], failure
-        )
+        recipe = ROOT / "benchmarks" / "mmdetection.yml"
+        failure = "could not install MMDetection."
+        create = [setup["package_manager"](), "env", "create", "--yes", "--prefix", prefix, "--file", recipe]
+        install = [python, "-m", "pip", "install", "--no-deps", "mmdet==3.3.0", "opencv-python-headless"]
+        setup["call"](create, failure)
+        setup["call"](install, failure)
     return python
 
 
 def ready_made_python() -> str:
-    """This environment with the ready-made detectors on top, in a folder of their own."""
+    """Returns an interpreter that has this environment and, in a folder of its own, the other detectors."""
     prefix = runpy.run_path(str(ROOT / "run"))["HOME"] / "ready-made"
     python = str(prefix / "bin" / "python")
     if not any(prefix.glob("lib/*/site-packages/transformers")):
@@ -48,15 +50,8 @@ def call(module: str, function: str, **arguments: object) -> dict:
     python = pythons[module]() if module in pythons else sys.executable
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, "result.json")
-        command = [
-            python,
-            "-m",
-            "benchmarks.peer",
-            module,
-            function,
-            json.dumps(arguments, default=str),
-            result,
-        ]
+        encoded_arguments = json.dumps(arguments, default=str)
+        command = [python, "-m", "benchmarks.peer", module, function, encoded_arguments, result]
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{module}.{function} failed:\n{done.stdout}{done.stderr}")
@@ -64,26 +59,38 @@ def call(module: str, function: str, **arguments: object) -> dict:
 
 
 def processor() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    facts = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
-    name, cores = facts.get("model name", platform.machine()), len(os.sched_getaffinity(0))
-    name += (
-        {"25": " (Zen 3 or 4)", "26": " (Zen 5)"}.get(facts.get("cpu family"), "") if "AMD" in name else ""
-    )
+    """Describes this machine's processor, for the line above a table of timings."""
+    facts = {}
+    for line in Path("/proc/cpuinfo").read_text().splitlines():
+        key, _, value = line.partition(":")
+        facts[key.strip()] = value.strip()
+    name = facts.get("model name", platform.machine())
+    if "AMD" in name:
+        name += {"25": " (Zen 3 or 4)", "26": " (Zen 5)"}.get(facts.get("cpu family", ""), "")
+    core_count = len(os.sched_getaffinity(0))
+    cores = "1 core" if core_count == 1 else f"{core_count} cores"
     bfloat16 = "with" if "avx512_bf16" in facts.get("flags", "") else "without"
-    return f"{name}, {cores} core{'s' * (cores > 1)}, {bfloat16} bfloat16 instructions"
+    return f"{name}, {cores}, {bfloat16} bfloat16 instructions"
 
 
 def _peak_gb() -> float:
-    if "torch" in sys.modules and (cuda := sys.modules["torch"].cuda).is_initialized():
-        return cuda.max_memory_allocated() / 1e9
-    # Not getrusage, whose figure starts at the parent's.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
+    """Returns the peak memory of this process: on the GPU if it used one, and otherwise in RAM."""
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.cuda.is_initialized():
+        return torch.cuda.max_memory_allocated() / 1e9
+    # The figure of getrusage would not do, because it starts at the parent's.
+    _, _, after_label = Path("/proc/self/status").read_text().partition("VmHWM:")
+    kibibytes = int(after_label.split()[0])
+    return kibibytes * 1024 / 1e9
+
+
+def _answer_call() -> None:
+    """Does the work of `call` in the fresh process."""
+    module_name, function_name, encoded_arguments, result = sys.argv[1:]
+    function = getattr(importlib.import_module(f"benchmarks.{module_name}"), function_name)
+    figures = function(**json.loads(encoded_arguments))
+    Path(result).write_text(json.dumps({**figures, "peak_gb": _peak_gb()}))
 
 
 if __name__ == "__main__":
-    import importlib
-
-    module, function, arguments, result = sys.argv[1:]
-    figures = getattr(importlib.import_module(f"benchmarks.{module}"), function)(**json.loads(arguments))
-    Path(result).write_text(json.dumps({**figures, "peak_gb": _peak_gb()}))
+    _answer_call()

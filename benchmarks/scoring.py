@@ -17,59 +17,54 @@ from benchmarks import peer
 
 
 def write_files(folder: Path, count: int) -> tuple[Path, Path]:
-    """Ten objects and 100 detections a page: three near each object, the rest anywhere with low scores."""
+    """Writes a COCO file and a file of detections for `count` pages, and returns their paths.
+
+    A page has ten objects and 100 detections: three near each object, and 70 elsewhere with low scores.
+    """
     random = np.random.default_rng(0)
-    boxes, labels = (
-        random.uniform((0, 0, 30, 10), (350, 600, 250, 150), (count, 80, 4)),
-        random.integers(1, 6, (count, 80)),
-    )
+    # The first ten boxes of a page are its objects, and the other 70 are its false detections.
+    boxes = random.uniform((0, 0, 30, 10), (350, 600, 250, 150), (count, 80, 4))
+    labels = random.integers(1, 6, (count, 80))
     sources = np.r_[np.arange(10).repeat(3), np.arange(10, 80)]
-    found = (boxes[:, sources] + random.normal(0, 2, (count, 100, 4))).clip(1).round(2)
-    scores = np.where(
-        np.arange(100) < 30, random.random((count, 100)), random.random((count, 100)) ** 4 * 0.6
-    ).round(4)
-    truth = {
-        "info": {},
-        "categories": [{"id": label, "name": f"class {label}"} for label in range(1, 6)],
-        "images": [
-            {"id": page, "file_name": f"{page}.jpg", "width": 612, "height": 792} for page in range(count)
-        ],
-        "annotations": [
-            {
-                "id": 10 * page + n + 1,
-                "image_id": page,
-                "category_id": int(labels[page, n]),
-                "bbox": box,
-                "area": box[2] * box[3],
-                "iscrowd": 0,
-            }
-            for page in range(count)
-            for n, box in enumerate(boxes[page, :10].round(2).tolist())
-        ],
-    }
-    results = [
-        {"image_id": page, "category_id": label, "bbox": box, "score": score}
-        for page in range(count)
-        for label, box, score in zip(
-            labels[page, sources].tolist(), found[page].tolist(), scores[page].tolist(), strict=True
-        )
-    ]
-    for name, content in (("truth.json", truth), ("found.json", results)):
-        (folder / name).write_text(json.dumps(content))
+    found_boxes = (boxes[:, sources] + random.normal(0, 2, (count, 100, 4))).clip(1).round(2)
+    any_scores = random.random((count, 100))
+    low_scores = random.random((count, 100)) ** 4 * 0.6
+    scores = np.where(sources < 10, any_scores, low_scores).round(4)
+
+    images = []
+    annotations: list[dict] = []
+    detections = []
+    for page in range(count):
+        images.append({"id": page, "file_name": f"{page}.jpg", "width": 612, "height": 792})
+        for label, box in zip(labels[page, :10].tolist(), boxes[page, :10].round(2).tolist(), strict=True):
+            annotation = {"id": len(annotations) + 1, "image_id": page, "category_id": label, "bbox": box}
+            annotations.append(annotation | {"area": box[2] * box[3], "iscrowd": 0})
+        columns = (labels[page, sources].tolist(), found_boxes[page].tolist(), scores[page].tolist())
+        for label, box, score in zip(*columns, strict=True):
+            detections.append({"image_id": page, "category_id": label, "bbox": box, "score": score})
+    categories = [{"id": label, "name": f"class {label}"} for label in range(1, 6)]
+    truth = {"info": {}, "categories": categories, "images": images, "annotations": annotations}
+    (folder / "truth.json").write_text(json.dumps(truth))
+    (folder / "found.json").write_text(json.dumps(detections))
     return folder / "truth.json", folder / "found.json"
 
 
 def with_pycocotools(truth: str, found: str) -> dict:
+    """Returns the AP that pycocotools gives, and its seconds from reading the files on."""
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
-    start, ground = time.perf_counter(), COCO(truth)
+    start = time.perf_counter()
+    ground = COCO(truth)
     evaluation = COCOeval(ground, ground.loadRes(found), "bbox")
-    evaluation.evaluate(), evaluation.accumulate(), evaluation.summarize()
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
     return {"seconds": time.perf_counter() - start, "AP": 100 * evaluation.stats[0]}
 
 
 def with_sparsedoc(truth: str, found: str) -> dict:
+    """Returns our AP, and the seconds for all our scores from reading the files on."""
     from dataset_registry import ClassChoice
     from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
     from sparsedoc.evaluation.scoring import score
@@ -80,6 +75,7 @@ def with_sparsedoc(truth: str, found: str) -> dict:
 
 
 def main() -> None:
+    """Prints the time of each side, and of the whole `evaluate` command."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -87,10 +83,8 @@ def main() -> None:
     print(peer.processor())
     with tempfile.TemporaryDirectory() as folder:
         truth, found = write_files(Path(folder), parser.parse_args().pages)
-        theirs, ours = (
-            peer.call("scoring", side, truth=truth, found=found)
-            for side in ("with_pycocotools", "with_sparsedoc")
-        )
+        theirs = peer.call("scoring", "with_pycocotools", truth=truth, found=found)
+        ours = peer.call("scoring", "with_sparsedoc", truth=truth, found=found)
         start = time.perf_counter()
         arguments = ["evaluate", "--truth", truth, "--detections", found, "--out", f"{folder}/out"]
         subprocess.run([sys.executable, "-m", "sparsedoc", *arguments], check=True, capture_output=True)

@@ -19,6 +19,7 @@ from sparsedoc.modeling.building import model_for
 
 
 def build(config: str, settings: list[str], checkpoint: str | None) -> tuple[CfgNode, torch.nn.Module]:
+    """Returns the config and its model, with the checkpoint's weights if one is given."""
     cfg = load_config(config, settings)
     model = model_for(cfg, CLASSES)
     if checkpoint is not None:
@@ -27,13 +28,13 @@ def build(config: str, settings: list[str], checkpoint: str | None) -> tuple[Cfg
 
 
 def batch(sizes: list, model: torch.nn.Module) -> list[dict]:
+    """Returns seeded pages of these (height, width) as the model's input, with their objects."""
     pages = []
     for page in seeded_pages(sizes):
         instances = Instances(page["pixels"].shape[:2])
-        instances.gt_boxes, instances.gt_classes = (
-            Boxes(torch.from_numpy(page["boxes"])),
-            torch.from_numpy(page["labels"]),
-        )
+        instances.gt_boxes = Boxes(torch.from_numpy(page["boxes"]))
+        instances.gt_classes = torch.from_numpy(page["labels"])
+        # Each mask is its box, as a polygon of four corners.
         instances.gt_masks = PolygonMasks([[box[[0, 1, 2, 1, 2, 3, 0, 3]]] for box in page["boxes"]])
         pixels = torch.from_numpy(page["pixels"])
         pixels = pixels.flip(2) if isinstance(model, YOLOF) else pixels  # It takes BGR.
@@ -44,9 +45,11 @@ def batch(sizes: list, model: torch.nn.Module) -> list[dict]:
 def time_training(
     config: str, settings: list[str], checkpoint: str | None, sizes: list, repeats: int
 ) -> dict:
+    """Returns the median seconds of a training step on pages of these (height, width)."""
     tune_process()
     cfg, model = build(config, settings, checkpoint)
-    step, pages = TrainingStep(cfg, model), batch(sizes, model)
+    step = TrainingStep(cfg, model)
+    pages = batch(sizes, model)
     with EventStorage():
         return {"seconds": median_seconds(lambda: step(pages, rate=1e-9), repeats)}
 
@@ -54,7 +57,7 @@ def time_training(
 def time_evaluation(
     config: str, settings: list[str], checkpoint: str, annotations: str, repeats: int
 ) -> dict:
-    """Preparing the model, decoding, resizing, the model and scoring."""
+    """Returns the seconds a page for preparing the model, decoding, resizing, the model and scoring."""
     tune_process()
     cfg, model = build(config, settings, checkpoint)
     pages = read_dataset(annotations)

@@ -13,58 +13,54 @@ from benchmarks.drawn_pages import write_drawn_pages
 from benchmarks.families import FAMILIES
 from benchmarks.tables import markdown
 
-HEIGHT, WIDTH = 1035, 800
+HEIGHT = 1035
+WIDTH = 800
 
 
 def compare(name: str, device: str, steps: int, pages: int, folder: Path) -> Iterator[list[str]]:
-    family, checkpoint = FAMILIES[name], folder / "weights.pth"
-    tasks = {
-        "time_training": {"sizes": [[HEIGHT, WIDTH]] * 2, "repeats": steps},
-        "time_evaluation": {
-            "annotations": write_drawn_pages(folder, pages, seed=0, size=(WIDTH, HEIGHT)),
-            "repeats": 1,
-        },
-    }
+    """Times one family of models in both frameworks, and yields its rows of the table."""
+    family = FAMILIES[name]
+    training = {"sizes": [[HEIGHT, WIDTH]] * 2, "repeats": steps}
+    evaluation = {"annotations": write_drawn_pages(folder, pages, seed=0, size=(WIDTH, HEIGHT)), "repeats": 1}
+    checkpoint = folder / "weights.pth"
     peer.call("mmdetection_side", "save_checkpoint", path=checkpoint, **family.peer())
-    theirs = [
-        peer.call("mmdetection_side", task, device=device, **family.peer(), **own)
-        for task, own in tasks.items()
-    ]
-    for precision in ("auto", "float32") if name == "srcnn_r50" else ("auto",):
-        model = {
-            "config": family.config,
-            "settings": family.overrides(device=device, precision=precision),
-            "checkpoint": checkpoint,
-        }
-        ours = [peer.call("sparsedoc_side", task, **model, **own) for task, own in tasks.items()]
-        training, evaluation = (
-            [f"{peers['seconds']:.2f}", f"{own['seconds']:.2f}", f"{peers['seconds'] / own['seconds']:.1f}×"]
-            for peers, own in zip(theirs, ours, strict=True)
-        )
-        label = f"`{name}`" + (", ours in float32" if precision == "float32" else "")
-        yield [label, *training, f"{theirs[0]['peak_gb']:.1f}, {ours[0]['peak_gb']:.1f}", *evaluation]
+    their_model = family.peer() | {"device": device}
+    their_training = peer.call("mmdetection_side", "time_training", **their_model, **training)
+    their_evaluation = peer.call("mmdetection_side", "time_evaluation", **their_model, **evaluation)
+
+    labels = {"auto": f"`{name}`"}
+    if name == "srcnn_r50":
+        labels["float32"] = f"`{name}`, ours in float32"
+    for precision, label in labels.items():
+        settings = family.overrides(device=device, precision=precision)
+        our_model = {"config": family.config, "settings": settings, "checkpoint": checkpoint}
+        our_training = peer.call("sparsedoc_side", "time_training", **our_model, **training)
+        our_evaluation = peer.call("sparsedoc_side", "time_evaluation", **our_model, **evaluation)
+        yield [
+            label,
+            *_time_cells(their_training["seconds"], our_training["seconds"]),
+            f"{their_training['peak_gb']:.1f}, {our_training['peak_gb']:.1f}",
+            *_time_cells(their_evaluation["seconds"], our_evaluation["seconds"]),
+        ]
+
+
+def _time_cells(their_seconds: float, our_seconds: float) -> list[str]:
+    return [f"{their_seconds:.2f}", f"{our_seconds:.2f}", f"{their_seconds / our_seconds:.1f}×"]
 
 
 def table(names: Sequence[str] = (), device: str = "cpu", steps: int = 1, pages: int = 4) -> str:
+    """Measures the named families, or all of them, and returns a Markdown table."""
+    rows: list[list[str]] = []
     with tempfile.TemporaryDirectory() as folder:
-        rows = [
-            row for name in names or FAMILIES for row in compare(name, device, steps, pages, Path(folder))
-        ]
-    sides = ["Ours s", "Speed"]
-    return markdown(
-        [
-            "Model",
-            "Training: MMDetection s",
-            *sides,
-            "Peak GB, theirs and ours",
-            "Evaluation: MMDetection s",
-            *sides,
-        ],
-        rows,
-    )
+        for name in names or FAMILIES:
+            rows.extend(compare(name, device, steps, pages, Path(folder)))
+    training_columns = ["Training: MMDetection s", "Ours s", "Speed", "Peak GB, theirs and ours"]
+    evaluation_columns = ["Evaluation: MMDetection s", "Ours s", "Speed"]
+    return markdown(["Model", *training_columns, *evaluation_columns], rows)
 
 
 def main() -> None:
+    """Prints the table for the families that the command line names."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
