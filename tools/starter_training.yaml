@@ -9,7 +9,9 @@ INPUT:
   SCAN:
     SHARE: 0.15  # A quarter of the generated pages have been through a scanner already.
 SOLVER:
+  KEEP_CLASSES: False
   BASE_LR: 0.0006
+  REFERENCE_BATCH: 4
   BACKBONE_MULTIPLIER: 0.8
 TEST:
   MAX_VALIDATIONS: 4

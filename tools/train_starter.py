@@ -26,7 +26,8 @@ from sparsedoc.synthetic.layouts import document
 from sparsedoc.synthetic.typesetting import typeset
 from sparsedoc.synthetic.writing import generate
 
-# Chosen on cTDaR's validation pages and on Marmot.
+# These replace the thresholds that each round's validation chooses. They were set during development,
+# from scores on cTDaR's validation pages and on Marmot.
 THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.5}
 _VALIDATION_PAGES = 60
 _LARGE = 4096  # Smaller tensors stay in float32.
@@ -47,18 +48,20 @@ ROUNDS = [
 
 
 def generated(folder: Path, count: int, seed: int) -> str:
+    """Returns the COCO file of a folder of generated pages, and generates them if it is absent."""
     if not (folder / "annotations.json").exists():
         generate(folder, count, seed, processes=os.cpu_count() or 1)
     return str(folder / "annotations.json")
 
 
 def train(ctdar: Path, out: Path) -> Path:
-    """Returns the last round's model."""
-    real_train, real_val = out / "ctdar-train.json", out / "ctdar-val.json"
-    for part, file in zip(
-        split_dataset(read_dataset(ctdar), [_VALIDATION_PAGES]), (real_train, real_val), strict=True
-    ):
-        write_coco(part, file)
+    """Runs the rounds that have not finished, and returns the last one's model."""
+    real_train = out / "ctdar-train.json"
+    real_val = out / "ctdar-val.json"
+    if not real_val.exists():
+        training_pages, validation_pages = split_dataset(read_dataset(ctdar), [_VALIDATION_PAGES])
+        write_coco(training_pages, real_train)
+        write_coco(validation_pages, real_val)
     start: list[str] = []
     for number, (pages, repeats, settings) in enumerate(ROUNDS, 1):
         folder = RunFolder(out / f"round-{number}")
@@ -78,7 +81,7 @@ def train(ctdar: Path, out: Path) -> Path:
 
 
 def pack(model: Path, calibration: list[str]) -> None:
-    """Half-precision weights to fine-tune from, and an int8 graph to predict with."""
+    """Writes half-precision weights to fine-tune from, and an int8 graph to predict with."""
     best = read_weights(str(model))
     assert best.info is not None
     halved = {name: one.half() if one.numel() >= _LARGE else one for name, one in best.tensors.items()}
@@ -88,6 +91,7 @@ def pack(model: Path, calibration: list[str]) -> None:
 
 
 def write_sample() -> None:
+    """Writes the three-page PDF that the demo and the tests run the starter on."""
     sample = pdfium.PdfDocument.new()
     for genre, seed in (("paper", 4), ("report", 3), ("letter", 0)):
         sample.import_pages(pdfium.PdfDocument(typeset(document(Chance(f"sample {seed}"), genre))), [0])
@@ -98,6 +102,7 @@ def write_sample() -> None:
 
 
 def main() -> None:
+    """Trains and packs the starter model as the command line asks."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -1,4 +1,4 @@
-# Fine-tunes the starter model. Classes named table, figure or formula keep what it knows of them.
+# Fine-tunes the starter model. It goes on finding tables, figures and formulas, even if your pages label none.
 _BASE_: srcnn_tiny.yaml
 MODEL:
   WEIGHTS: sparsedoc://starter
@@ -13,7 +13,9 @@ INPUT:
   MIN_SIZE_TEST: 480
   MAX_SIZE_TEST: 704
 SOLVER:
+  KEEP_CLASSES: True
   BASE_LR: 0.0003
+  REFERENCE_BATCH: 4
   BACKBONE_MULTIPLIER: 0.1
   EPOCHS: 12.0
   MIN_PAGE_VIEWS: 2000

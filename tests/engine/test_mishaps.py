@@ -41,7 +41,7 @@ def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(config, pages, tmp
 
     def wait_for_a_save(process):
         files = [
-            broken.path / f".{file.name}.{process.pid}.partial" for file in (broken.checkpoint, broken.model)
+            broken.path / f".{file.name}.{process.pid}.sparsedoc.partial" for file in (broken.checkpoint, broken.model)
         ]
         while process.is_alive() and not any(file.exists() for file in files):
             time.sleep(0.0005)
@@ -53,7 +53,7 @@ def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(config, pages, tmp
         process.kill()
         process.join()
         assert process.exitcode == -9
-        within_saves += any(broken.path.glob(f".*.{process.pid}.partial"))
+        within_saves += any(broken.path.glob(f".*.{process.pid}.sparsedoc.partial"))
     assert within_saves
     assert read_checkpoint(broken.checkpoint)["trainer"]["iteration"] > 0
     for folder in (broken, unbroken := RunFolder(tmp_path / "unbroken")):
@@ -61,7 +61,7 @@ def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(config, pages, tmp
     ours, theirs = (read_checkpoint(folder.checkpoint)["model"] for folder in (broken, unbroken))
     torch.testing.assert_close(ours, theirs, atol=0, rtol=0)
     assert results_of(broken) == results_of(unbroken)
-    assert not any(broken.path.glob(".*.partial"))
+    assert not any(broken.path.glob(".*.sparsedoc.partial"))
 
 
 def test_when_one_rank_dies_the_others_exit(config, pages, tmp_path):

@@ -24,7 +24,7 @@ def files_in(folder):
     return {
         file.name: file.read_bytes()
         for file in folder.path.iterdir()
-        if file.is_file() and file != folder.log
+        if file.is_file() and file != folder.log and not file.name.startswith(".")
     }
 
 

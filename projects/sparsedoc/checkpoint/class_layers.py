@@ -10,13 +10,15 @@ _CLASS_LAYER = re.compile(r"\.(class_logits|cls_score|bbox_pred|mask_head\.predi
 
 
 def is_class_layer(name: str) -> bool:
+    """Tells from a tensor's name whether its shape depends on the number of classes."""
     return bool(_CLASS_LAYER.search(name))
 
 
 def with_known_classes(
     name: str, fresh: Tensor, trained: Tensor, positions: Sequence[int], known: int
 ) -> Tensor:
-    """
+    """Returns a class layer's `fresh` tensor with the rows of the known classes taken from `trained`.
+
     Args:
         positions: each new class's index among the `known` classes of `trained`, or -1.
     """
@@ -26,7 +28,10 @@ def with_known_classes(
     if not known or trained.shape[1:] != fresh.shape[1:]:
         return layer
     for new_rows, position in zip(_rows(name, len(fresh), len(positions)), positions, strict=False):
-        if position >= 0 and len(old_rows := _rows(name, len(trained), known)[position]) == len(new_rows):
+        if position < 0:
+            continue
+        old_rows = _rows(name, len(trained), known)[position]
+        if len(old_rows) == len(new_rows):
             layer[new_rows] = trained[old_rows].to(layer)
     if "cls_score" in name and max(positions) >= 0:  # A softmax needs its background too.
         layer[-1] = trained[-1]
@@ -34,12 +39,11 @@ def with_known_classes(
 
 
 def _rows(name: str, count: int, classes: int) -> Tensor:
-    """(classes, rows of each)"""
+    """Returns the indices of each class's rows among a layer's `count`, as (classes, rows of each)."""
     if "anchor_classes" in name:
         return torch.arange(count).view(-1, classes).T
-    each = 4 if "bbox_pred" in name and count == 4 * classes else 1
-    return (
-        torch.arange(classes * each).view(classes, each)
-        if "bbox_pred" not in name or each == 4
-        else torch.empty(classes, 0, dtype=torch.long)
-    )
+    if "bbox_pred" not in name:
+        return torch.arange(classes).view(classes, 1)
+    if count == 4 * classes:
+        return torch.arange(count).view(classes, 4)
+    return torch.empty(classes, 0, dtype=torch.long)  # One box serves all classes, so none has its own rows.

@@ -1,7 +1,8 @@
 """`model.safetensors`: weights together with everything needed to use them."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,33 @@ _PATH_SETTINGS = ("DATASETS.", "OUTPUT_DIR")
 
 @dataclass(frozen=True)
 class ModelInfo:
-    settings: dict[str, Any]  # the config, by dotted key
+    """What a model file or a checkpoint says about its weights.
+
+    A field that is added later must have a default, which the files from before it then take.
+
+    Attributes:
+        settings: the config, by dotted key.
+        thresholds: each class's score threshold. A checkpoint has none, because it has not been validated.
+        iteration: the number of training steps that led to the weights.
+        validation_ap: from 0 to 100.
+    """
+
+    settings: dict[str, Any]
     classes: list[str]
-    thresholds: list[float]  # empty in a checkpoint, which has not been validated
+    thresholds: list[float]
     iteration: int
     validation_ap: float
 
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], source: object) -> "ModelInfo":
+        """Checks the fields that were read from the file `source`, and passes over unknown ones."""
+        try:
+            return msgspec.convert(stored, cls)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{source}: damaged or not a model file ({error})") from error
+
     def model_settings(self) -> dict[str, Any]:
-        """The settings that decide what the model computes. A key newer than the file has its default."""
+        """Returns the settings that decide what the model computes. A newer key has its default."""
         return {
             key: value
             for key, value in (portable_settings(default_config()) | self.settings).items()
@@ -40,30 +60,34 @@ class ModelInfo:
 
 
 def portable_settings(cfg: CfgNode) -> dict[str, Any]:
-    """The config without the machine's own choices and paths, which a shared file should not leak."""
+    """Returns the config without the machine's choices and paths, which a shared file should not leak."""
     settings = flatten(yaml.safe_load(cfg.dump()))
     return {key: value for key, value in settings if not key.startswith(_MACHINE_SETTINGS + _PATH_SETTINGS)}
 
 
-def save_model(path: Path, tensors: dict[str, Tensor], info: ModelInfo) -> None:
+def model_bytes(tensors: Mapping[str, Tensor], info: ModelInfo) -> bytes:
+    """Returns the contents of a model file."""
     metadata = {"format": "sparsedoc", "format_version": str(FORMAT_VERSION)}
     metadata |= {name: json.dumps(value) for name, value in vars(info).items()}
-    content = safetensors.torch.save(
-        {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata
-    )
+    on_cpu = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    return safetensors.torch.save(on_cpu, metadata)
+
+
+def save_model(path: Path, tensors: Mapping[str, Tensor], info: ModelInfo) -> None:
+    """Writes a model file atomically, in place of whatever is at `path`."""
     with atomic_file(path) as file:
-        file.write(content)
+        file.write(model_bytes(tensors, info))
 
 
 def read_model_info(path: Path) -> ModelInfo | None:
-    """None for a safetensors file that another project wrote."""
+    """Returns a model file's description, or None for a safetensors file that another project wrote."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
         if metadata.get("format") != "sparsedoc":
             return None
         check_format_version(path, int(metadata["format_version"]), FORMAT_VERSION)
-        fields = {name: json.loads(metadata[name]) for name in ModelInfo.__annotations__}
-        return msgspec.convert(fields, ModelInfo)
+        names = [field.name for field in fields(ModelInfo) if field.name in metadata]
+        return ModelInfo.from_stored({name: json.loads(metadata[name]) for name in names}, path)
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
         raise InputError(f"{path}: damaged or not a model file ({error})") from error

@@ -10,7 +10,7 @@ TRUNK = "trunk."  # Stands for wherever a model keeps its backbone proper; see `
 
 
 def _counted(name: str, start: int) -> Callable[[re.Match[str]], str]:
-    """Puts the matched index, counted from `start`, into `name`."""
+    """Returns a replacement that puts the matched index, counted from `start`, into `name`."""
     return lambda found: name.format(int(found[1]) + start)
 
 
@@ -97,23 +97,9 @@ _MMDETECTION_YOLOF: list[Rule] = [
 
 
 def native_names(names: Collection[str]) -> dict[str, str]:
-    """Our name for each of a file's names. The file's origin is recognised from them."""
+    """Returns our name for each of a file's names. The file's origin is recognised from them."""
     if any(name.startswith("neck.") for name in names):
-        if "rpn_head.init_proposal_bboxes.weight" in names:
-            head = _MMDETECTION_FPN + _MMDETECTION_SPARSE_RCNN
-        else:
-            head = (
-                _MMDETECTION_YOLOF
-                if "neck.lateral_conv.weight" in names
-                else _MMDETECTION_FPN + _MMDETECTION_RCNN
-            )
-        trunk = _CBNET + _TORCHVISION_RESNET + _MMDETECTION_SWIN
-        return {
-            name: TRUNK + _apply(trunk, name.removeprefix("backbone."))
-            if name.startswith("backbone.")
-            else _apply(head, name)
-            for name in names
-        }
+        return _mmdetection_names(names)
     if "layer1.0.conv1.weight" in names:
         return {name: TRUNK + _apply(_TORCHVISION_RESNET, name) for name in names}
     if "layers.0.blocks.0.attn.qkv.weight" in names:
@@ -122,7 +108,25 @@ def native_names(names: Collection[str]) -> dict[str, str]:
     return {name: name for name in names}
 
 
+def _mmdetection_names(names: Collection[str]) -> dict[str, str]:
+    if "rpn_head.init_proposal_bboxes.weight" in names:
+        head_rules = _MMDETECTION_FPN + _MMDETECTION_SPARSE_RCNN
+    elif "neck.lateral_conv.weight" in names:
+        head_rules = _MMDETECTION_YOLOF
+    else:
+        head_rules = _MMDETECTION_FPN + _MMDETECTION_RCNN
+    trunk_rules = _CBNET + _TORCHVISION_RESNET + _MMDETECTION_SWIN
+    renamed = {}
+    for name in names:
+        if name.startswith("backbone."):
+            renamed[name] = TRUNK + _apply(trunk_rules, name.removeprefix("backbone."))
+        else:
+            renamed[name] = _apply(head_rules, name)
+    return renamed
+
+
 def native_tensors(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Returns a file's tensors under our names and in our layout, without those that we have no use for."""
     renamed = {}
     for name, native in native_names(tensors).items():
         tensor = tensors[name]

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -35,71 +35,101 @@ _NEVER_USED = re.compile(r"^denoiser\.|backbones\.[1-9]\.stem\.|num_batches_trac
 
 @dataclass(frozen=True)
 class Weights:
+    """The contents of a weights file.
+
+    Attributes:
+        tensors: under the file's own names.
+        info: the description that only sparsedoc's files have.
+        zoo_author: set for files that Detectron2 matches by the ends of their names.
+    """
+
     source: str
-    tensors: dict[str, Tensor]  # under the file's own names
-    info: ModelInfo | None = None  # only this project's files have it
-    zoo_author: str | None = None  # set for files that Detectron2 matches by the ends of their names
+    tensors: dict[str, Tensor]
+    info: ModelInfo | None = None
+    zoo_author: str | None = None
 
     def named_for(self, own: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        """The tensors under the names of the model whose state is `own`."""
+        """Returns the tensors under the names of the model whose state is `own`."""
         trunk = _trunk_prefix(own)
-        if wrapped := [name for name in own if name.startswith(f"{trunk}timm.")]:
-            # timm's feature wrapper joins some of its names with underscores.
-            loose = {name.replace("_", "."): tensor for name, tensor in self.tensors.items()}
-            keys = {
-                name: name.removeprefix(f"{trunk}timm.").removeprefix("model.").replace("_", ".")
-                for name in wrapped
-            }
-            return self.tensors | {name: loose[key] for name, key in keys.items() if key in loose}
-        single = {name: _ONE_OF_SEVERAL.sub("", name) for name in own}
+        if any(name.startswith(f"{trunk}timm.") for name in own):
+            return self._named_for_timm(own, f"{trunk}timm.")
+        plain_names = {name: _ONE_OF_SEVERAL.sub("", name) for name in own}
         if self.zoo_author is None:
-            tensors = {
-                re.sub(f"^{re.escape(TRUNK)}", trunk, name): t
-                for name, t in native_tensors(self.tensors).items()
-            }
+            native = native_tensors(self.tensors)
+            tensors = {re.sub(f"^{re.escape(TRUNK)}", trunk, name): native[name] for name in native}
         else:
-            shapes = {single[name]: tensor for name, tensor in own.items()}
-            tensors = align_and_update_state_dicts(
-                shapes, self.tensors, c2_conversion=self.zoo_author == "Caffe2"
-            )
+            shapes = {plain_names[name]: tensor for name, tensor in own.items()}
+            from_caffe2 = self.zoo_author == "Caffe2"
+            tensors = align_and_update_state_dicts(shapes, self.tensors, c2_conversion=from_caffe2)
         # One ordinary backbone initialises all of a composite's.
         copies = {
-            name: tensors[plain] for name, plain in single.items() if plain != name and plain in tensors
+            name: tensors[plain] for name, plain in plain_names.items() if plain != name and plain in tensors
         }
-        copied = {single[name] for name in copies}
+        copied = {plain_names[name] for name in copies}
         return {name: tensor for name, tensor in tensors.items() if name not in copied} | copies
+
+    def _named_for_timm(self, own: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
+        # timm's feature wrapper joins some of its names with underscores.
+        dotted = {name.replace("_", "."): tensor for name, tensor in self.tensors.items()}
+        tensors = dict(self.tensors)
+        for name in own:
+            key = name.removeprefix(prefix).removeprefix("model.").replace("_", ".")
+            if name.startswith(prefix) and key in dotted:
+                tensors[name] = dotted[key]
+        return tensors
+
+
+class Loaded(NamedTuple):
+    """How much of a model `load_for_training` filled.
+
+    Attributes:
+        new_tensors: the names of the tensors that start at random, apart from the class layers.
+        knows_classes: whether the weights bring at least one of the model's classes.
+    """
+
+    new_tensors: list[str]
+    knows_classes: bool
 
 
 def _trunk_prefix(own: Mapping[str, Tensor]) -> str:
-    return (
-        "backbone.bottom_up." if any(name.startswith("backbone.bottom_up.") for name in own) else "backbone."
-    )
+    has_fpn = any(name.startswith("backbone.bottom_up.") for name in own)
+    return "backbone.bottom_up." if has_fpn else "backbone."
 
 
 def read_weights(source: str) -> Weights:
+    """Reads whatever `MODEL.WEIGHTS` may name, without running any code that the file holds."""
     path = fetch_weights(source)
-    if source.startswith("timm://") or path.suffix.lower() == ".safetensors":
+    suffix = path.suffix.lower()
+    if source.startswith("timm://") or suffix == ".safetensors":
         info = read_model_info(path)
         return Weights(source, safetensors.torch.load_file(path), info)
-    stored = _read_zipped(path) if path.suffix.lower() == ".zip" else read_pickle(path)
+    stored = _read_zipped(path) if suffix == ".zip" else read_pickle(path)
     if not isinstance(stored, Mapping):
         raise InputError(f"{source}: holds no named weights")
-    content = next(
-        (stored[key] for key in ("model", "state_dict", "blobs") if isinstance(stored.get(key), Mapping)),
-        stored,
-    )
-    tensors = {
+    info = None
+    if "sparsedoc_model" in stored:
+        info = ModelInfo.from_stored(stored["sparsedoc_model"], source)
+    zoo_author = None
+    if stored.get("matching_heuristics") or (suffix == ".pkl" and "model" not in stored):
+        zoo_author = stored.get("__author__", "Caffe2")
+    return Weights(source, _tensors_in(stored), info, zoo_author)
+
+
+def _tensors_in(stored: Mapping[str, Any]) -> dict[str, Tensor]:
+    """Finds the weights in a checkpoint, under whichever key its trainer put them."""
+    sections = [
+        stored[key] for key in ("model", "state_dict", "blobs") if isinstance(stored.get(key), Mapping)
+    ]
+    content = sections[0] if sections else stored
+    return {
         str(name).removeprefix("module."): torch.as_tensor(value)
         for name, value in content.items()
         if isinstance(value, Tensor | np.ndarray) and not str(name).endswith("_momentum")
     }
-    from_zoo = stored.get("matching_heuristics") or (path.suffix.lower() == ".pkl" and "model" not in stored)
-    info = ModelInfo(**stored["sparsedoc_model"]) if "sparsedoc_model" in stored else None
-    return Weights(source, tensors, info, stored.get("__author__", "Caffe2") if from_zoo else None)
 
 
 def _read_zipped(path: Path) -> Any:
-    """CBNetV2's checkpoints are published inside zip archives."""
+    """Reads the one `.pth` file in a zip archive, which is how CBNetV2's checkpoints are published."""
     try:
         with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
             (member,) = (
@@ -111,71 +141,85 @@ def _read_zipped(path: Path) -> Any:
 
 
 def load_whole(model: nn.Module, weights: Weights) -> None:
-    """For evaluation, where a single layer left random would make the scores meaningless."""
+    """Loads weights that must fit exactly, since one layer left random would make scores meaningless."""
     own = model.state_dict()
     tensors = weights.named_for(own)
-    if lacking := [name for name in own if not _fits(name, tensors, own) and not _NEVER_USED.search(name)]:
+    lacking = [name for name in own if not _fits(name, tensors, own) and not _NEVER_USED.search(name)]
+    if lacking:
         example = lacking[0]
         found = f"has shape {tuple(tensors[example].shape)}" if example in tensors else "is absent"
         raise InputError(
             f"{weights.source}: does not fit this config in {len(lacking)} of {len(own)} tensors; "
             f"{example} {found}, and the model needs {tuple(own[example].shape)}"
         )
-    if surplus := [
-        name
-        for name in tensors
-        if name not in own and name.endswith(".weight") and not _NEVER_USED.search(name)
-    ]:
+    layers = [name for name in tensors if name.endswith(".weight") and not _NEVER_USED.search(name)]
+    surplus = [name for name in layers if name not in own]
+    if surplus:
         raise InputError(
             f"{weights.source}: is of a larger model than this config, which has no {some_of(surplus)}"
         )
     model.load_state_dict({name: tensors[name] for name in own if name in tensors}, strict=False)
 
 
-def load_for_training(model: nn.Module, weights: Weights, classes: Sequence[str]) -> None:
-    """Loads all that fits and says what starts afresh. The backbone must fit."""
+def load_for_training(model: nn.Module, weights: Weights, classes: Sequence[str]) -> Loaded:
+    """Loads all that fits, and logs what starts afresh and which classes are lost. The backbone must fit."""
     own = model.state_dict()
-    tensors, prefix = weights.named_for(own), _trunk_prefix(own)
+    tensors = weights.named_for(own)
     usable = {name: tensors[name] for name in own if _fits(name, tensors, own)}
+    _check_trunk_fits(weights.source, own, tensors, usable)
+    class_layers = [name for name in own if is_class_layer(name) and name in tensors]
+    filled = {*usable, *class_layers}
+    new_tensors = [name for name in own if name not in filled and not _NEVER_USED.search(name)]
+    if new_tensors:
+        _log_new_tensors(weights.source, len(usable), new_tensors)
+
+    known = weights.info.classes if weights.info else []
+    # Another project's file names no classes. If it has as many as the model, they are taken to be the same.
+    same_classes = known == list(classes) if known else usable.keys() >= set(class_layers)
+    positions = class_positions(classes, known)
+    if class_layers and not same_classes:
+        for name in class_layers:
+            usable[name] = with_known_classes(name, own[name], tensors[name], positions, len(known))
+        _log_class_changes(weights.source, known, classes)
+    model.load_state_dict(usable, strict=False)
+    return Loaded(new_tensors, knows_classes=bool(class_layers) and (same_classes or max(positions) >= 0))
+
+
+def _check_trunk_fits(
+    source: str, own: Mapping[str, Tensor], tensors: Mapping[str, Tensor], usable: Mapping[str, Tensor]
+) -> None:
+    prefix = _trunk_prefix(own)
     trunk = {name for name in (*own, *tensors) if name.startswith(prefix) and name.endswith(".weight")}
     trunk = {name for name in trunk if not _NOT_PRETRAINED.search(name) and ".fpn_" not in name}
     if len(trunk & usable.keys()) < _TRUNK_SHARE * len(trunk) or not usable:
         raise InputError(
-            f"{weights.source}: matches only {len(usable)} of this model's "
-            f"{len(own)} tensors, so it is for another "
-            "network, or one of another depth or width"
+            f"{source}: matches only {len(usable)} of this model's {len(own)} tensors, "
+            "so it is for another network, or one of another depth or width"
         )
-    class_layers = [name for name in own if is_class_layer(name) and name in tensors]
-    if fresh := [
-        name
-        for name in own
-        if name not in usable and name not in class_layers and not _NEVER_USED.search(name)
-    ]:
-        parts = dict.fromkeys(
-            re.sub(r"^backbone\.(bottom_up\.)?|_(lateral|output)\d", "", name).split(".")[0] for name in fresh
-        )
-        logger.info(
-            "Loaded %d tensors from %s. New: %d, in %s.",
-            len(usable),
-            weights.source,
-            len(fresh),
-            some_of(list(parts), 5),
-        )
-    known = weights.info.classes if weights.info else []
-    if class_layers and known != list(classes) and (known or not usable.keys() >= set(class_layers)):
-        positions = class_positions(classes, known)
-        usable |= {
-            name: with_known_classes(name, own[name], tensors[name], positions, len(known))
-            for name in class_layers
-        }
-        kept = [name for name, position in zip(classes, positions, strict=True) if position >= 0]
-        if len(kept) < len(classes):
-            logger.info(
-                "%s was trained on other classes: its class layers are replaced%s.",
-                weights.source,
-                f", keeping what it knows of {some_of(kept)}" if kept else "",
-            )
-    model.load_state_dict(usable, strict=False)
+
+
+def _log_new_tensors(source: str, loaded: int, new_tensors: Sequence[str]) -> None:
+    short_names = [re.sub(r"^backbone\.(bottom_up\.)?|_(lateral|output)\d", "", name) for name in new_tensors]
+    parts = list(dict.fromkeys(name.split(".")[0] for name in short_names))
+    logger.info(
+        "Loaded %d tensors from %s. New: %d, in %s.", loaded, source, len(new_tensors), some_of(parts, 5)
+    )
+
+
+def _log_class_changes(source: str, known: Sequence[str], classes: Sequence[str]) -> None:
+    new = classes_not_in(classes, known)
+    if new:
+        shared = [name for name in classes if name not in new]
+        keeping = f", keeping what it knows of {some_of(shared)}" if shared else ""
+        logger.info("%s was trained on other classes: its class layers are replaced%s.", source, keeping)
+    lost = classes_not_in(known, classes)
+    if lost:
+        logger.warning("The new model will not find %s, which %s finds.", ", ".join(lost), source)
+
+
+def classes_not_in(names: Sequence[str], among: Sequence[str]) -> list[str]:
+    """Returns those of `names` that name none of the classes in `among`."""
+    return [name for name, position in zip(names, class_positions(names, among), strict=True) if position < 0]
 
 
 def _fits(name: str, tensors: Mapping[str, Tensor], own: Mapping[str, Tensor]) -> bool:

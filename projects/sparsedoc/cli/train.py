@@ -35,7 +35,7 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --output.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --output.")] = False,
     num_gpus: Annotated[int, Option(min=0, help="Processes on each machine: one a GPU, or on the CPU.")] = 1,
-    num_machines: Annotated[int, Option(min=1)] = 1,
+    num_machines: Annotated[int, Option(min=1, help="Machines that train together.")] = 1,
     machine_rank: Annotated[int, Option(min=0, help="This machine's number, from 0.")] = 0,
     dist_url: Annotated[str, Option(metavar="URL", help="tcp://HOST:PORT of machine 0.")] = "auto",
 ) -> None:
@@ -44,10 +44,13 @@ def train(
     from sparsedoc.engine.runs import run_job
     from sparsedoc.engine.training_job import Job
 
+    overrides = list(settings or [])
+    if num_gpus == 0:
+        overrides = ["MODEL.DEVICE", "cpu", *overrides]
     run_job(
         Job(
             config_file=config_file,
-            overrides=[*(["MODEL.DEVICE", "cpu"] if num_gpus == 0 else []), *(settings or [])],
+            overrides=overrides,
             train=train or (),
             val=val or (),
             test=test or (),

@@ -56,6 +56,7 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
             "SOLVER.CLIP_GRADIENTS.CLIP_VALUE",
             "SOLVER.IMS_PER_BATCH",
             "SOLVER.MAX_ITER",
+            "SOLVER.REPLAY.RATIO",
             "TEST.DETECTIONS_PER_IMAGE",
             "TEST.MAX_VALIDATIONS",
         ),
@@ -78,7 +79,7 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
 }
 
 
-# Besides those that are by default.
+# Keys whose default is negative may be negative too.
 _MAY_BE_NEGATIVE = ("SEED", "IOU_LABELS", "SCORE_THRESH_TEST", "PIXEL_MEAN")
 
 
@@ -88,29 +89,10 @@ def _is_negative(value: Any) -> bool:
 
 
 def check_config(cfg: CfgNode) -> None:
-    values = dict(flatten(cfg))
-    for key, default in flatten(default_config()):
-        if _is_negative(values[key]) and not (_is_negative(default) or key.endswith(_MAY_BE_NEGATIVE)):
-            raise InputError(f"{key} must be 0 or more, not {values[key]!r}")
-    for key, choices in _CHOICES.items():
-        if values[key] not in choices:
-            raise InputError(
-                f"{key} must be "
-                f"{' or '.join(str(choice) or repr(choice) for choice in choices)}, not {values[key]!r}"
-            )
-    for wanted, (holds, keys) in _RANGES.items():
-        for key in keys:
-            if not holds(values[key]):
-                raise InputError(f"{key} must be {wanted}, not {values[key]!r}")
+    """Raises an `InputError` that names the first setting that cannot be used."""
+    _check_each_key(dict(flatten(cfg)))
     rate_drops(cfg)
-    repeats = cfg.DATASETS.REPEATS
-    if repeats and (
-        len(cfg.DATASETS.TRAIN) not in (0, len(repeats))
-        or not all(type(count) is int and 1 <= count <= 1000 for count in repeats)
-    ):
-        raise InputError(
-            f"DATASETS.REPEATS takes a whole number from 1 to 1000 for each training set, not {repeats}"
-        )
+    _check_repeats(cfg)
     if cfg.SOLVER.OPTIMIZER == "ADAMW" and cfg.SOLVER.BASE_LR >= _SGD_SIZED_RATE:
         raise InputError(
             f"SOLVER.BASE_LR {cfg.SOLVER.BASE_LR:g} is a learning rate for SGD; with AdamW it ends in "
@@ -124,8 +106,33 @@ def check_config(cfg: CfgNode) -> None:
         _check_sparse_rcnn(cfg)
 
 
+def _check_each_key(values: dict[str, Any]) -> None:
+    for key, default in flatten(default_config()):
+        may_be_negative = _is_negative(default) or key.endswith(_MAY_BE_NEGATIVE)
+        if _is_negative(values[key]) and not may_be_negative:
+            raise InputError(f"{key} must be 0 or more, not {values[key]!r}")
+    for key, choices in _CHOICES.items():
+        if values[key] not in choices:
+            allowed = " or ".join(str(choice) or repr(choice) for choice in choices)
+            raise InputError(f"{key} must be {allowed}, not {values[key]!r}")
+    for wanted, (holds, keys) in _RANGES.items():
+        for key in keys:
+            if not holds(values[key]):
+                raise InputError(f"{key} must be {wanted}, not {values[key]!r}")
+
+
+def _check_repeats(cfg: CfgNode) -> None:
+    repeats = cfg.DATASETS.REPEATS
+    one_for_each_set = len(cfg.DATASETS.TRAIN) in (0, len(repeats))
+    in_range = all(type(count) is int and 1 <= count <= 1000 for count in repeats)
+    if repeats and not (one_for_each_set and in_range):
+        raise InputError(
+            f"DATASETS.REPEATS takes a whole number from 1 to 1000 for each training set, not {repeats}"
+        )
+
+
 def rate_drops(cfg: CfgNode) -> list[float]:
-    """`SOLVER.DROPS` as numbers."""
+    """Returns `SOLVER.DROPS` as fractions of the run."""
     try:
         drops = [float(Fraction(drop)) for drop in cfg.SOLVER.DROPS]
         if all(0 < drop <= 1 for drop in drops):

@@ -96,12 +96,14 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     cfg.SOLVER.DROPS = ()
     cfg.SOLVER.PATIENCE = 0
     cfg.SOLVER.CHECKPOINT_MINUTES = 5.0
+    cfg.SOLVER.KEEP_CLASSES = False
+    cfg.SOLVER.REPLAY = CfgNode({"PAGES": 400, "RATIO": 0.5})
 
     cfg.TEST.MAX_VALIDATIONS = 40
 
 
 def default_config() -> CfgNode:
-    """What `train_net.py` starts from."""
+    """Returns the config that `train_net.py` starts from, before any file is merged into it."""
     cfg = get_cfg()
     add_sparsedoc_config(cfg)
     cfg.MODEL.DEVICE = "auto"
@@ -112,6 +114,6 @@ def default_config() -> CfgNode:
 
 
 def set_class_count(cfg: CfgNode, count: int) -> None:
-    """Each architecture has a key of its own for this."""
+    """Sets the number of classes under the key that each architecture has for it."""
     for section in ("SparseRCNN", "ROI_HEADS", "YOLOF", "RETINANET"):
         cfg.MODEL[section].NUM_CLASSES = count

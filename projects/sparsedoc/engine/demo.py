@@ -2,12 +2,19 @@
 
 import json
 import logging
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
 
 from dataset_registry import ClassChoice
 from sparsedoc import starter
+from sparsedoc.common.errors import InputError
 from sparsedoc.common.messages import text_table
-from sparsedoc.documents.drawing import save_contact_sheet
+from sparsedoc.common.output_folder import EarlierFiles, OutputFolder
+from sparsedoc.documents.drawing import write_contact_sheet
+from sparsedoc.engine.earlier_runs import find_earlier_files
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
 from sparsedoc.engine.training_job import Job
@@ -19,51 +26,103 @@ from sparsedoc.synthetic.writing import generate
 logger = logging.getLogger(__name__)
 _NEW_CLASS = "signature"
 _GENRES = {"letter": 5, "form": 2, "paper": 2}
-_TRAINING_PAGES, _TEST_PAGES = 72, 40
+_TRAINING_PAGES = 72
+_TEST_PAGES = 40
+_SEEDS = {"train": 101, "test": 102}
 # Smaller pages buy more steps.
 _SETTINGS = ("INPUT.MIN_SIZE_TRAIN", "384", "INPUT.MIN_SIZE_TEST", "384", "TEST.MAX_VALIDATIONS", "1")
-_SIDE = 560
+_PAGES_FOLDER = "generated-pages"
+_SHEET_FILE = "detections.png"
+_DRAWING_SIDE = 560
 
 
 def run_demo(output: Path, minutes: float) -> None:
-    folder, pages = RunFolder(output), output / "generated-pages"
-    if not pages.exists():  # Only an earlier demo may be replaced.
-        folder.check_is_free(resume=False)
+    """Runs the demo in the folder `output`, where it replaces only what an earlier demo wrote."""
+    folder = RunFolder(output, _find_earlier_demo_files)
+    sheet = output / _SHEET_FILE
+    _check_holds_no_other_run(folder)
+    folder.output.check_replaceable(sheet)
+
     before = Detector.load()
     logger.info("The starter model on %s:", starter.SAMPLE.name)
     drawings = []
     for page in before.predict(starter.SAMPLE):
         logger.info("  page %d: %s", page.page, ", ".join(item.label for item in page.objects) or "nothing")
-        drawings.append(page.draw(_SIDE))
+        drawings.append(page.draw(_DRAWING_SIDE))
 
     logger.info(
         "It does not know the class %s. Teaching it from %d generated pages.", _NEW_CLASS, _TRAINING_PAGES
     )
-    train = generate(pages / "train", _TRAINING_PAGES, seed=101, genres=_GENRES)
-    test = generate(pages / "test", _TEST_PAGES, seed=102, genres=_GENRES)
-    classes = [*before.classes, _NEW_CLASS]
-    run_job(
-        Job(
-            "configs/custom/starter.yaml",
-            _SETTINGS,
-            train=[str(train)],
-            test=[str(test)],
-            classes=classes,
-            output=output,
-            minutes=minutes,
-            overwrite=True,
-        )
+    with folder.held():
+        train = _generate_pages(folder.output, "train", _TRAINING_PAGES)
+        test = _generate_pages(folder.output, "test", _TEST_PAGES)
+    job = Job(
+        "configs/custom/starter.yaml",
+        _SETTINGS,
+        train=[str(train)],
+        test=[str(test)],
+        classes=[*before.classes, _NEW_CLASS],
+        output=output,
+        minutes=minutes,
+        overwrite=True,
     )
-    after = Detector.load(folder.model)
-    drawings += [page.draw(_SIDE) for page in after.predict(starter.SAMPLE)]
-    save_contact_sheet(drawings, output / "detections.png", columns=len(drawings) // 2)
+    run_job(job)
+
+    _draw_before_and_after(drawings, folder, sheet)
     old = _ap50(score(evaluate_exported(starter.GRAPH, str(test), None, ClassChoice(), ())))
-    new = _ap50(json.loads(folder.results.read_text())["datasets"]["test"])
+    new = _ap50(json.loads(folder.results.read_bytes())["datasets"]["test"])
     rows = [[name, old.get(name, "unknown"), figure] for name, figure in new.items()]
-    logger.info(
-        "AP50 on %d other generated pages:\n%s", _TEST_PAGES, text_table(["", "before", "after"], rows)
-    )
-    logger.info("See the PDF before and after in %s", output / "detections.png")
+    table = text_table(["", "before", "after"], rows)
+    logger.info("AP50 on %d other generated pages:\n%s", _TEST_PAGES, table)
+    logger.info("See the PDF before and after in %s", sheet)
+
+
+def _check_holds_no_other_run(folder: RunFolder) -> None:
+    folder.check_can_train(resume=False, overwrite=True)
+    if _holds_a_demo(folder.path):
+        return
+    for file in (folder.checkpoint, folder.model, folder.results):
+        if file.exists():
+            raise InputError(f"{folder.path}: already holds a run's {file.name}. Choose another --output")
+
+
+def _holds_a_demo(path: Path) -> bool:
+    config = RunFolder(path).config
+    training_pages = Path(_PAGES_FOLDER, "train", "annotations.json")
+    return config.is_file() and bytes(training_pages) in config.read_bytes()
+
+
+def _find_earlier_demo_files(path: Path) -> EarlierFiles:
+    """Recognises a demo's files in a folder that has no ledger: a run's, the pages and the contact sheet."""
+    run = find_earlier_files(path)
+    files = list(run.files)
+    if RunFolder(path).results in files and _holds_a_demo(path):
+        files.append(path / _SHEET_FILE)
+    for split, seed in _SEEDS.items():
+        annotations = path / _PAGES_FOLDER / split / "annotations.json"
+        if (
+            annotations.is_file()
+            and f"Generated by sparsedoc with seed {seed}".encode() in annotations.read_bytes()
+        ):
+            files += [annotations, *annotations.parent.glob(f"images/generated{seed}x*.jpg")]
+    return EarlierFiles(files, run.logs)
+
+
+def _generate_pages(folder: OutputFolder, split: str, count: int) -> Path:
+    """Writes the pages of one split into the demo's folder, and returns their COCO file."""
+    target = folder.path / _PAGES_FOLDER / split
+    with TemporaryDirectory(prefix="sparsedoc-") as scratch:
+        annotations = generate(Path(scratch), count, seed=_SEEDS[split], genres=_GENRES)
+        for file in [*Path(scratch, "images").iterdir(), annotations]:
+            with file.open("rb") as source, folder.open(target / file.relative_to(scratch)) as copy:
+                shutil.copyfileobj(source, copy)
+    return target / annotations.name
+
+
+def _draw_before_and_after(before: list[Image.Image], folder: RunFolder, sheet: Path) -> None:
+    after = [page.draw(_DRAWING_SIDE) for page in Detector.load(folder.model).predict(starter.SAMPLE)]
+    with folder.output.open(sheet) as file:
+        write_contact_sheet([*before, *after], file, "PNG", columns=len(before))
 
 
 def _ap50(scores: Scores) -> dict[str, str]:

@@ -24,10 +24,13 @@ _TIMEOUT = timedelta(minutes=30)
 
 
 def launch(main: Callable[[Job], None], job: Job, use_gpus: bool) -> None:
+    """Calls `main` in each of the job's processes, with `torch.distributed` set up if there are several."""
     backend = "nccl" if use_gpus and torch.cuda.is_available() else "gloo"
     if int(os.environ.get("WORLD_SIZE", 1)) > 1 and "LOCAL_RANK" in os.environ:
-        rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
-        _run_rank(main, job, backend, "env://", rank, ranks, int(os.environ.get("LOCAL_WORLD_SIZE", ranks)))
+        rank = int(os.environ["RANK"])
+        ranks = int(os.environ["WORLD_SIZE"])
+        per_machine = int(os.environ.get("LOCAL_WORLD_SIZE", ranks))
+        _run_rank(main, job, backend, "env://", rank, ranks, per_machine)
     elif job.num_gpus * job.num_machines > 1:
         _spawn(main, job, backend)
     else:
@@ -67,7 +70,8 @@ def _spawned(
     # Until training handles it: stop without a traceback for each rank.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        rank, ranks = job.machine_rank * job.num_gpus + local_rank, job.num_machines * job.num_gpus
+        rank = job.machine_rank * job.num_gpus + local_rank
+        ranks = job.num_machines * job.num_gpus
         _run_rank(main, job, backend, url, rank, ranks, job.num_gpus)
     except (InputError, StoppedBySignal) as error:
         failures.put(error)  # The parent reports it once, however many ranks met it.
@@ -84,6 +88,7 @@ def _run_rank(
             )
         torch.cuda.set_device(rank % per_machine)
     dist.init_process_group(backend, url, timeout=_TIMEOUT, world_size=ranks, rank=rank)
+    # Detectron2 0.6 has no public way to set this group; its own `launch` assigns it too.
     comm._LOCAL_PROCESS_GROUP, _ = dist.new_subgroups(per_machine)
     main(job)
     comm.synchronize()

@@ -2,8 +2,10 @@
 
 import secrets
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import yaml
 from detectron2.config import CfgNode
 from detectron2.engine import DefaultTrainer
 from detectron2.utils import comm
@@ -14,18 +16,21 @@ from sparsedoc.config.loading import load_config, merge_overrides, merge_stored_
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.training_job import Job
 
+_LAST_DUMPED_KEY = "VIS_PERIOD"  # A dump's keys are sorted.
+
 
 def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> CfgNode:
-    file = job.config_file
-    if file is None and job.resume and job.output and RunFolder(job.output).config.exists():
-        file = str(RunFolder(job.output).config)
-    if file is None and not job.eval_only:
-        raise InputError("training needs --config-file, such as configs/custom/srcnn_tiny.yaml")
-    cfg = load_config(file)
+    """Returns the job's checked config.
+
+    Args:
+        model_settings: those stored in the model that is to be evaluated, by dotted key.
+    """
+    cfg = load_config(_config_file(job))
     merge_stored_settings(cfg, model_settings or {})
     if job.train or (job.eval_only and (job.val or job.test)):
         # The config's own validation and test sets go with its own data.
-        cfg.DATASETS.VAL = cfg.DATASETS.TEST = ()
+        cfg.DATASETS.VAL = ()
+        cfg.DATASETS.TEST = ()
     merge_overrides(cfg, job.overrides)
     lists = {
         "TRAIN": job.train,
@@ -47,6 +52,7 @@ def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> Cfg
 
 
 def fit_to_ranks(cfg: CfgNode, saved_seed: int | None) -> CfgNode:
+    """Returns the config for this number of processes, with a seed that all of them share."""
     ranks = comm.get_world_size()
     cfg = DefaultTrainer.auto_scale_workers(cfg, ranks)
     if cfg.SOLVER.IMS_PER_BATCH % ranks:
@@ -58,3 +64,38 @@ def fit_to_ranks(cfg: CfgNode, saved_seed: int | None) -> CfgNode:
     elif cfg.SEED < 0:
         cfg.SEED = comm.all_gather(secrets.randbelow(2**31))[0]
     return cfg
+
+
+def _config_file(job: Job) -> str | None:
+    """Returns the file that the job names, or else that of the run which it resumes."""
+    if job.config_file is not None:
+        run = RunFolder(Path(job.config_file).parent)
+        if (
+            job.resume
+            and Path(job.config_file) == run.config
+            and run.config.is_file()
+            and run.checkpoint.exists()
+        ):
+            _check_is_whole(run.config)
+        return job.config_file
+    if job.resume and job.output and RunFolder(job.output).config.is_file():
+        config = RunFolder(job.output).config
+        _check_is_whole(config)
+        return str(config)
+    if not job.eval_only:
+        raise InputError("training needs --config-file, such as configs/custom/srcnn_tiny.yaml")
+    return None
+
+
+def _check_is_whole(config: Path) -> None:
+    """Refuses a run's config that has lost its end, because the lost keys would take their defaults."""
+    try:
+        settings = yaml.safe_load(config.read_bytes())
+    except (yaml.YAMLError, RecursionError):
+        settings = None
+    if isinstance(settings, dict) and ("_BASE_" in settings or settings.get(_LAST_DUMPED_KEY) is not None):
+        return
+    raise InputError(
+        f"{config}: is damaged or was cut short (a whole one ends with {_LAST_DUMPED_KEY}), so the run is "
+        "not resumed from it. Restore it, or repeat the run's first command with --resume"
+    )

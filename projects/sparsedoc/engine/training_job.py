@@ -7,6 +7,13 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Job:
+    """The options of `sparsedoc train`, which docs/training.md explains.
+
+    Attributes:
+        overrides: config keys and their values, in turns.
+        num_gpus: the number of processes on each machine, on a CPU too.
+    """
+
     config_file: str | None = None
     overrides: Sequence[str] = ()
     train: Sequence[str] = ()
@@ -27,4 +34,5 @@ class Job:
     dist_url: str = "auto"
 
     def overrides_key(self, key: str) -> bool:
+        """Tells whether the command line sets this config key."""
         return key in self.overrides[::2]
