@@ -1,11 +1,15 @@
+import re
+
 import pytest
 from PIL import Image
 
+from benchmarks.altered_pages import filled_form
 from dataset_registry import ClassChoice, read_dataset
 from dataset_registry.checking import ImageCheck, overlap_problems
 from dataset_registry.problems import Kind, by_kind
 from sparsedoc.common.errors import InputError
-from tests.helpers import contents, train, write_coco
+from tests.dataset_registry.page_sets import read_pages
+from tests.helpers import contents, edit_json, train, write_coco
 
 GOOD = ("table", (10, 10, 50, 50))
 
@@ -76,10 +80,34 @@ def test_pages_and_documents_in_two_splits_are_reported(tmp_path):
         {"train": ImageCheck(read_dataset(first)), "val": ImageCheck(read_dataset(second))}
     )
     assert (page.kind, "y.png" in page.message, "x.png" in page.message) == (Kind.SHARED_PAGE, True, True)
-    assert (document.kind, "report is in both train and val" in document.message) == (
-        Kind.SHARED_DOCUMENT,
-        True,
+    assert document.kind == Kind.SHARED_DOCUMENT
+    assert re.search(
+        r"report_2.png: its document is in both train and val, with .*report_1", document.message
     )
+
+
+def test_altered_and_renamed_copies_in_two_splits_are_reported(tmp_path):
+    forms = [filled_form(number) for number in range(5)]
+    train = read_pages(
+        tmp_path / "train", {"a.png": forms[0], "b_jpg.rf.01.jpg": forms[1], "c.png": forms[2]}
+    )
+    copies = {"z.jpg": forms[0].resize((640, 640)), "b_jpg.rf.02.jpg": forms[3], "y.png": forms[4]}
+    test = read_pages(tmp_path / "test", copies)
+    problems = overlap_problems({"train": ImageCheck(train, sample=True), "test": ImageCheck(test)})
+    assert [(kind, re.findall(r"[^/]+\.(?:png|jpg)", message)) for kind, message in problems] == [
+        (Kind.SHARED_PAGE, ["b_jpg.rf.02.jpg", "b_jpg.rf.01.jpg"]),
+        (Kind.SHARED_PAGE, ["z.jpg", "a.png"]),
+    ]
+
+
+def test_the_pages_of_a_pdf_are_neither_rescaled_nor_repeated(tmp_path):
+    pages = [filled_form(number, template=number).resize((200, 300)) for number in range(2)]
+    pages[0].save(tmp_path / "a.pdf", save_all=True, append_images=pages[1:])
+    path = write_coco(tmp_path, {"1.png": [GOOD], "2.png": [GOOD], "3.png": [GOOD]})
+    edit_json(path, lambda coco: [one.update(file_name="a.pdf", page=one["id"]) for one in coco["images"]])
+    dataset = read_dataset(path)
+    (problem,) = [*dataset.problems, *ImageCheck(dataset).problems]
+    assert problem.kind.stops_training and "page 3" in problem.message
 
 
 def test_classes_are_selected_renamed_and_merged_by_name(tmp_path):

@@ -1,6 +1,7 @@
-"""`sparsedoc data ...`"""
+"""`sparsedoc data`: checking, converting, splitting and generating datasets."""
 
 import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,10 +16,13 @@ if TYPE_CHECKING:
     from dataset_registry import Dataset
 
 app = new_app(help="Check, convert, split and generate datasets.", no_args_is_help=True)
-_PATH_HELP = "An annotation file, a folder, or a built-in dataset's name."
+_PATH_HELP = "An annotation file, a folder, an archive, or a built-in dataset's name."
 Source = Annotated[str, Argument(metavar="PATH", help=_PATH_HELP)]
 Split = Annotated[str, Option(metavar="NAME", help="train, val or test, where PATH holds several.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing files.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what sparsedoc wrote there before.")]
+GroupBy = Annotated[
+    str, Option(metavar="REGEX", help="Matches the part of a file's name that names its document.")
+]
 
 
 @app.command()
@@ -32,27 +36,35 @@ def check(
     images: Images = None,
     classes: Classes = None,
     rename: Rename = None,
+    group_by: GroupBy = "",
+    overwrite: Overwrite = False,
 ) -> None:
-    """Count pages and boxes, and list every problem. Fails if one would stop training."""
+    """Count pages, documents and boxes, and list every problem. Fails if one would stop training."""
     from dataset_registry import ClassChoice, ReadOptions, read_splits
     from dataset_registry.checking import ImageCheck, overlap_problems
+    from dataset_registry.grouping import group_pages
     from dataset_registry.report import describe, draw_contact_sheet, list_problems
-    from sparsedoc.documents.drawing import sheet_format
+    from sparsedoc.common.output_folder import check_file_replaceable
+    from sparsedoc.documents.drawing import is_contact_sheet, sheet_format
 
     if sheet is not None:
         sheet_format(sheet)
-    found = {
-        f"{path} {split}".strip(): dataset
-        for path in paths
-        for split, dataset in read_splits(path, ReadOptions(images)).items()
-    }
+        _check_not_input([sheet], [*paths, images])
+        check_file_replaceable(sheet, overwrite, is_contact_sheet)
+    found = {}
+    for path in paths:
+        for split, dataset in read_splits(path, ReadOptions(images)).items():
+            found[f"{path} {split}".strip()] = dataset
     datasets = ClassChoice.parse(classes or (), rename or ()).apply(list(found.values()))
-    checks, problems = {}, []
+    checks = {}
+    problems = []
     for name, dataset in zip(found, datasets, strict=True):
         print(describe(dataset), end="\n\n", flush=True)
         checks[name] = ImageCheck(dataset)
         problems += [*dataset.problems, *checks[name].problems]
-    print(list_problems(problems + overlap_problems(checks)))
+    grouping = group_pages(datasets, group_by)
+    print(f"{grouping.describe()}.", end="\n\n")
+    print(list_problems(problems + overlap_problems(checks, grouping)))
     if sheet is not None:
         draw_contact_sheet(datasets, sheet)
     raise Exit(int(any(problem.kind.stops_training for problem in problems)))
@@ -69,8 +81,14 @@ def convert(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a dataset as COCO JSON."""
-    _refuse_to_replace([out], overwrite)
-    _write(_open(path, split, images, classes, rename), out)
+    from dataset_registry.writing import check_coco_replaceable, write_coco
+
+    _check_not_input([out], [path, images])
+    check_coco_replaceable(out, overwrite)
+    (dataset,) = _usable([_read_one(path, split, images)], classes, rename)
+    _check_not_input([out], [dataset.source])
+    write_coco(dataset, out, overwrite)
+    _print_written(dataset, out)
 
 
 @app.command()
@@ -80,6 +98,10 @@ def split(
     val: Annotated[float, Option(min=0, max=1, help="The share of pages for validation.")] = 0.1,
     test: Annotated[float, Option(min=0, max=1, help="The share of pages for testing.")] = 0.0,
     seed: Annotated[int, Option(help="Another seed gives another division.")] = 0,
+    group_by: GroupBy = "",
+    keep_leaks: Annotated[
+        bool, Option("--keep-leaks", help="Keep an export's own splits even where they share documents.")
+    ] = False,
     split: Split = "",
     images: Images = None,
     classes: Classes = None,
@@ -87,28 +109,19 @@ def split(
     overwrite: Overwrite = False,
 ) -> None:
     """Divide a dataset, with each document on one side and rare classes on all."""
-    from dataset_registry.splitting import split_dataset
+    from dataset_registry.export_splits import divide_export
+    from dataset_registry.writing import check_splits_replaceable, split_files, write_splits
 
     if not 0 < val + test < 1:
         raise InputError("--val and --test must add up to more than 0 and less than 1")
-    shares = {name: share for name, share in (("val", val), ("test", test)) if share}
-    files = [out / f"{name}.json" for name in ("train", *shares)]
-    _refuse_to_replace(files, overwrite)
-    if stale := next(
-        (file for name in ("val", "test") if name not in shares and (file := out / f"{name}.json").exists()),
-        None,
-    ):
-        raise InputError(
-            f"{stale}: is from another division, and would share pages with this one; remove it first"
-        )
-    dataset = _open(path, split, images, classes, rename)
-    parts = split_dataset(dataset, [max(1, round(share * len(dataset))) for share in shares.values()], seed)
-    if not all(parts):
-        raise InputError(
-            f"{dataset.source}: its {len(dataset)} pages are too few to divide and still train on every class"
-        )
-    for part, file in zip(parts, files, strict=True):
-        _write(part, file)
+    _check_not_input(split_files(out), [path, images])
+    check_splits_replaceable(out, overwrite)
+    found = _read_for_splitting(path, split, images)
+    given = dict(zip(found, _usable(list(found.values()), classes, rename), strict=True))
+    parts = divide_export(path, given, {"val": val, "test": test}, seed, group_by, keep_leaks)
+    write_splits(parts, out, overwrite)
+    for name, part in parts.items():
+        _print_written(part, out / f"{name}.json")
 
 
 @app.command()
@@ -123,36 +136,57 @@ def generate(
     require_extra("generate", "generating pages")
     from sparsedoc.synthetic import writing
 
-    _refuse_to_replace([out / "annotations.json"], overwrite)
+    writing.check_pages_replaceable(out, overwrite)
     # A process takes a second to start, so a few pages are quicker without.
     processes = min(processes or os.cpu_count() or 1, 1 + pages // 100)
     print(f"{writing.generate(out, pages, seed, processes=processes)}: {pages:,} generated pages")
 
 
-def _open(
-    path: str, split: str, images: Path | None, classes: list[str] | None, rename: list[str] | None
-) -> "Dataset":
-    from dataset_registry import ClassChoice, ReadOptions, read_dataset
-    from dataset_registry.problems import raise_or_warn
+def _read_one(path: str, split: str, images: Path | None) -> "Dataset":
+    from dataset_registry import ReadOptions, read_dataset
     from dataset_registry.reading import has_split
     from dataset_registry.source import split_named_in
 
-    choice = ClassChoice.parse(classes or (), rename or ())
     split = split_named_in(split) or split
     if split and not has_split(path, split):
         raise InputError(f"{path}: has no {split} split")
-    dataset = read_dataset(path, ReadOptions(images, outlines=True), split)
-    raise_or_warn(dataset.source, dataset.problems)
-    return choice.apply([dataset])[0]
+    return read_dataset(path, ReadOptions(images, outlines=True), split)
 
 
-def _refuse_to_replace(files: list[Path], overwrite: bool) -> None:
-    if not overwrite and (existing := next((file for file in files if file.exists()), None)):
-        raise InputError(f"{existing}: already exists; pass --overwrite to replace it")
+def _read_for_splitting(path: str, split: str, images: Path | None) -> dict[str, "Dataset"]:
+    """Returns an export's own splits, or under "train" the one set of pages that is to be divided."""
+    from dataset_registry import ReadOptions, read_splits
+
+    if split:
+        return {"train": _read_one(path, split, images)}
+    found = read_splits(path, ReadOptions(images, outlines=True))
+    if len(found) == 1:
+        return {"train": found.popitem()[1]}
+    if "train" not in found:
+        raise InputError(f"{path}: has no train split; choose one of {', '.join(found)} with --split")
+    return found
 
 
-def _write(dataset: "Dataset", file: Path) -> None:
-    from dataset_registry.writing import write_coco
+def _usable(
+    datasets: Sequence["Dataset"], classes: list[str] | None, rename: list[str] | None
+) -> list["Dataset"]:
+    """Reports the datasets' problems, and returns them with the user's choice of classes."""
+    from dataset_registry import ClassChoice
+    from dataset_registry.problems import raise_or_warn
 
-    write_coco(dataset, file)
+    for dataset in datasets:
+        raise_or_warn(dataset.source, dataset.problems)
+    return ClassChoice.parse(classes or (), rename or ()).apply(list(datasets))
+
+
+def _check_not_input(outputs: Sequence[Path], inputs: Iterable[str | Path | None]) -> None:
+    """Refuses output that would replace an input, or change what is found in an input's folder."""
+    for given in inputs:
+        if given is not None:
+            for output in outputs:
+                if output.resolve().is_relative_to(Path(given).expanduser().resolve()):
+                    raise InputError(f"{output}: would change the input {given}. Write somewhere outside it")
+
+
+def _print_written(dataset: "Dataset", file: Path) -> None:
     print(f"{file}: {len(dataset):,} pages, {dataset.objects_per_page().sum():,} boxes")
