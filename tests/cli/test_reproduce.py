@@ -1,13 +1,16 @@
 import csv
+import json
 import shlex
 
 import pytest
 
 from dataset_registry.builtin import BUILTIN
 from sparsedoc.common.errors import InputError
+from sparsedoc.common.output_folder import LEDGER_NAME
 from sparsedoc.config import load_config
 from sparsedoc.studies.paper import TABLES, Table
 from sparsedoc.studies.plan import Study
+from sparsedoc.studies.tables import write_tables
 from tests.cli.test_evaluate import invoke
 from tests.helpers import as_overrides, write_coco
 from tests.modeling.test_architectures import NARROWER
@@ -66,3 +69,33 @@ def test_a_study_on_other_pages_resumes_skips_what_is_done_and_says_what_it_is(t
     (row,) = csv.DictReader((tmp_path / "out/table-8.csv").read_text().splitlines())
     assert (row["Model"], row["Tested on"], row["AP (paper)"]) == ("SR-CNN r50", "'=my_set&co.json", "77.1")
     assert r"=my\_set\&co.json" in (tmp_path / "out/table-8.tex").read_text()
+
+
+def test_a_users_table_is_refused_before_any_training(tmp_path):
+    (tmp_path / "table-6.md").write_text("my notes")
+    with pytest.raises(InputError, match=r"table-6\.md: was not written by sparsedoc"):
+        invoke("reproduce", 6, "--out", tmp_path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["my notes"]
+
+
+@pytest.mark.parametrize("has_ledger", [True, False])  # The first release wrote the same tables without one.
+def test_our_own_tables_are_written_again_unless_they_were_edited(tmp_path, has_ledger):
+    study = Study("6", tmp_path, test=["=mine"], minutes=5)
+
+    def write(score):
+        for row in study.rows():
+            results = study.evaluation(row).results
+            results.parent.mkdir(parents=True, exist_ok=True)
+            results.write_text(json.dumps({"datasets": {"test": dict.fromkeys(study.table.columns, score)}}))
+        write_tables(study)
+        if not has_ledger:
+            (tmp_path / LEDGER_NAME).unlink()
+
+    write(11.0)
+    write(22.0)
+    table = tmp_path / "table-6.tex"
+    assert "22.0" in table.read_text()
+    table.write_text(table.read_text() + "% my remark")
+    with pytest.raises(InputError, match=r"table-6\.tex: .* so it is kept"):
+        write(33.0)
+    assert "22.0" in (tmp_path / "table-6.md").read_text()

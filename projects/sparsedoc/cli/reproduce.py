@@ -1,4 +1,4 @@
-"""`sparsedoc reproduce`."""
+"""`sparsedoc reproduce`: the experiments behind one of the paper's tables."""
 
 from pathlib import Path
 from typing import Annotated
@@ -30,20 +30,21 @@ def reproduce(
     """Train and score what a table of the paper needs, and write it as Markdown, CSV and LaTeX."""
     from sparsedoc.studies.plan import Study
     from sparsedoc.studies.runner import commands, run_study
-    from sparsedoc.studies.tables import write_tables
+    from sparsedoc.studies.tables import check_tables_replaceable, write_tables
 
     study = Study(
-        table.lower().removeprefix("table"),
-        out,
-        train or (),
-        val or (),
-        test or (),
-        minutes,
-        settings or (),
-        num_gpus,
+        name=table.lower().removeprefix("table"),
+        out=out,
+        train=train or (),
+        val=val or (),
+        test=test or (),
+        minutes=minutes,
+        settings=settings or (),
+        num_gpus=num_gpus,
     )
     if print_commands:
         print(*commands(study), sep="\n")
         return
+    check_tables_replaceable(study)  # Before days of training, not after them.
     run_study(study)
     print(write_tables(study))

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
+    """One model, scored on one test set."""
+
     model: str
     config: str  # under configs/, without the suffix
     test: str
@@ -11,6 +13,8 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A table's caption, the scores that are its columns, and its rows."""
+
     title: str
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
@@ -21,7 +25,7 @@ TABLE_AND_FIGURE = ("table AP", "figure AP", "their mean")
 _TESTS = {"iiit_ar_13k": "iiit_ar_13k_test", "publaynet": "publaynet_val", "docbank": "docbank_paper_test"}
 
 
-def _on(dataset: str, *rows: tuple[str, str, tuple[float | None, ...]]) -> tuple[Row, ...]:
+def _trained_and_tested_on(dataset: str, *rows: tuple[str, str, tuple[float | None, ...]]) -> tuple[Row, ...]:
     return tuple(Row(model, f"{dataset}/{config}", _TESTS[dataset], paper) for model, config, paper in rows)
 
 
@@ -34,11 +38,20 @@ _ACROSS = {  # (trained on, tested on): SR-CNN's figures, Faster R-CNN's
     ("docbank", "publaynet"): ((79.0, 68.1, 73.5), (78.0, 71.7, 74.8)),
 }
 
+
+def _rows_across_datasets() -> tuple[Row, ...]:
+    rows = []
+    for (trained, tested), (sparse, faster) in _ACROSS.items():
+        rows.append(Row("SR-CNN r101", f"{trained}/srcnn_r101", _TESTS[tested], sparse))
+        rows.append(Row("Faster R-CNN", f"{trained}/faster_rcnn_r50", _TESTS[tested], faster))
+    return tuple(rows)
+
+
 TABLES = {
     "6": Table(
         "Table 6: baselines",
         _AP,
-        _on(
+        _trained_and_tested_on(
             "iiit_ar_13k",
             ("Faster R-CNN", "faster_rcnn_r50", (74.7, 86.4, 93.0)),
             ("Mask R-CNN", "mask_rcnn_r50", (74.5, 84.5, 92.9)),
@@ -48,7 +61,7 @@ TABLES = {
     "7": Table(
         "Table 7: dual backbones",
         _AP,
-        _on(
+        _trained_and_tested_on(
             "iiit_ar_13k",
             ("DB-Faster R-CNN", "db_faster_rcnn_r50", (75.7, 86.3, 92.4)),
             ("DB-Swin-T Mask R-CNN", "db_swin_t_mask_rcnn", (70.4, 80.5, 90.9)),
@@ -58,7 +71,7 @@ TABLES = {
     "8": Table(
         "Table 8: Sparse R-CNN and YOLOF",
         _AP,
-        _on(
+        _trained_and_tested_on(
             "iiit_ar_13k",
             ("YOLOF", "yolof_r50", (58.8, 64.9, 81.2)),
             ("Sparse R-CNN r50", "sparse_rcnn_r50", (77.1, 88.8, 94.4)),
@@ -69,7 +82,7 @@ TABLES = {
     "9": Table(
         "Table 9: Sparse R-CNN on Swin",
         _AP,
-        _on(
+        _trained_and_tested_on(
             "iiit_ar_13k",
             ("SR-CNN Swin Tiny", "srcnn_swin_t", (71.3, 79.7, 79.6)),
             ("SR-CNN Swin Small", "srcnn_swin_s", (71.6, 80.4, 89.0)),
@@ -82,7 +95,7 @@ TABLES = {
         "Table 10: PubLayNet",
         _AP,
         (
-            *_on(
+            *_trained_and_tested_on(
                 "publaynet",
                 ("Faster R-CNN", "faster_rcnn_r50", (90.0, None, None)),
                 ("Mask R-CNN", "mask_rcnn_r50", (90.7, None, None)),
@@ -91,17 +104,7 @@ TABLES = {
             Row("CDeC-Net", "publaynet/cdecnet", "publaynet_tables_val", (96.7, None, None)),
         ),
     ),
-    "11": Table(
-        "Table 11: across datasets",
-        TABLE_AND_FIGURE,
-        tuple(
-            Row(model, f"{trained}/{config}", _TESTS[tested], paper)
-            for (trained, tested), pair in _ACROSS.items()
-            for (model, config), paper in zip(
-                (("SR-CNN r101", "srcnn_r101"), ("Faster R-CNN", "faster_rcnn_r50")), pair, strict=True
-            )
-        ),
-    ),
+    "11": Table("Table 11: across datasets", TABLE_AND_FIGURE, _rows_across_datasets()),
     "small": Table(
         "Small versions of the paper's three kinds of model",
         (*_AP, "weighted_F1"),

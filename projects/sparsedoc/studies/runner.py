@@ -16,19 +16,15 @@ logger = logging.getLogger(__name__)
 
 
 def commands(study: Study) -> list[str]:
-    """A shell line for each model that has work left."""
+    """Returns a shell line for each model that has work left."""
     return [" && ".join(shlex.join(["sparsedoc", *step.arguments]) for step in job) for job in study.jobs()]
 
 
 def run_study(study: Study) -> None:
-    jobs = list(study.jobs())
-    # A missing test set should not come to light after days of training.
-    for test in dict.fromkeys(row.test for row in study.rows() if not study.evaluation(row).results.exists()):
-        dataset = read_dataset(test, split="test")
-        raise_or_warn(
-            dataset.source, [problem for problem in dataset.problems if problem.kind.stops_training]
-        )
-    for step in (step for job in jobs for step in job):
+    """Trains and scores whatever the study still lacks, and stops at the first step that fails."""
+    steps = [step for job in study.jobs() for step in job]
+    _check_test_sets(study)
+    for step in steps:
         logger.info("sparsedoc %s", shlex.join(step.arguments))
         process = subprocess.Popen([sys.executable, "-m", "sparsedoc", *step.arguments])
         with handling_stop_signals(process.send_signal):
@@ -39,3 +35,12 @@ def run_study(study: Study) -> None:
             raise InputError(
                 f"{step.folder}: this step failed. Once that is put right, the same command goes on from here"
             )
+
+
+def _check_test_sets(study: Study) -> None:
+    """A missing test set should not come to light after days of training."""
+    unscored = [row for row in study.rows() if not study.evaluation(row).results.exists()]
+    for test in dict.fromkeys(row.test for row in unscored):
+        dataset = read_dataset(test, split="test")
+        errors = [problem for problem in dataset.problems if problem.kind.stops_training]
+        raise_or_warn(dataset.source, errors)
