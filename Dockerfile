@@ -13,11 +13,15 @@ WORKDIR /opt/sparsedoc
 COPY . .
 RUN CONDA_OVERRIDE_CUDA=${CONDA_OVERRIDE_CUDA} HOME=/tmp/build ./run python train_net.py --help \
     && rm -rf /tmp/build /opt/environment/micromamba \
+    && chmod -R a+rX /opt/sparsedoc \
     && useradd --create-home --uid 1000 sparsedoc \
     && install -d -o sparsedoc -g sparsedoc /data /work /work/output
 
-# Downloads are cached in the output volume, which is writable under any --user.
+# An id given with --user has no entry in /etc/passwd, so no name and no home. PyTorch needs the first
+# and Matplotlib the second. Downloads are cached in the output volume, which that id can write to.
 ENV PATH=/opt/environment/${DEVICE}/bin:${PATH} \
+    USER=sparsedoc \
+    HOME=/tmp \
     DETECTRON2_DATASETS=/data \
     XDG_CACHE_HOME=/work/output/.cache \
     FVCORE_CACHE=/work/output/.cache/weights
