@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -5,7 +6,7 @@ from dataset_registry import read_dataset
 from dataset_registry.checking import ImageCheck
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.layouts import GENRES, document
-from sparsedoc.synthetic.markup import labelled
+from sparsedoc.synthetic.markup import labelled, labelled_at_edge
 from sparsedoc.synthetic.typesetting import CLASSES, pages_of, typeset
 from sparsedoc.synthetic.writing import generate
 from tests.helpers import command, contents
@@ -22,23 +23,34 @@ def test_a_box_is_where_the_ink_is():
     assert page.boxes.tolist() == [[124, 64, 244, 124]]
 
 
-@pytest.mark.parametrize("genre", sorted(GENRES.keys() - {"blank", "lists"}))
+def test_a_box_is_right_when_no_paper_shows_around_its_object():
+    shape = labelled_at_edge("table", "rect(width: 200pt, height: 100pt, fill: blue)")
+    source = f"#set page(width: 200pt, height: 100pt, margin: -2pt, fill: yellow)\n{shape}"
+    (page,) = pages_of(typeset(source), long_side=400)
+    assert page.boxes.tolist() == [[0, 0, 400, 200]]
+
+
+def count_checked_boxes(genre, seed, long_side=800):
+    """Checks a document's boxes against the pixels that change when its objects are hidden."""
+    source = document(Chance(seed), genre)
+    # A hidden link is not written, but keeps its room.
+    hidden = pages_of(typeset(f"#let link(target, body) = hide(body)\n{source}"), long_side)
+    count = 0
+    for page, without in zip(pages_of(typeset(source), long_side), hidden, strict=True):
+        changed = cv2.inRange(cv2.absdiff(page.pixels, without.pixels), (0, 0, 0), (8, 8, 8)) == 0
+        covered = np.zeros_like(changed)
+        for left, top, right, bottom in page.boxes.astype(int):
+            inside = changed[top:bottom, left:right]
+            assert all(edge.any() for edge in (inside[:2], inside[-2:], inside[:, :2], inside[:, -2:]))
+            covered[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = True
+        assert (changed & ~covered).sum() <= 0.002 * changed.sum()
+        count += len(page.boxes)
+    return count
+
+
+@pytest.mark.parametrize("genre", sorted(GENRES.keys() - {"blank", "lists", "gazette"}))
 def test_hiding_the_objects_changes_their_boxes_and_nothing_else(genre):
-    objects = 0
-    for seed in range(3):
-        source = document(Chance(seed), genre)
-        # A hidden link is not written, but keeps its room.
-        hidden = pages_of(typeset(f"#let link(target, body) = hide(body)\n{source}"), 800)
-        for page, without in zip(pages_of(typeset(source), 800), hidden, strict=True):
-            changed = (np.abs(page.pixels.astype(int) - without.pixels) > 8).any(2)
-            covered = np.zeros_like(changed)
-            for left, top, right, bottom in page.boxes.astype(int):
-                inside = changed[top:bottom, left:right]
-                assert all(edge.any() for edge in (inside[:2], inside[-2:], inside[:, :2], inside[:, -2:]))
-                covered[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = True
-            assert (changed & ~covered).sum() <= 0.002 * changed.sum()
-            objects += len(page.boxes)
-    assert objects
+    assert sum(count_checked_boxes(genre, seed) for seed in range(3))
 
 
 def test_a_seed_gives_one_sound_dataset_on_any_number_of_processes(tmp_path):

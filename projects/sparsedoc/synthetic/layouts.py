@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sparsedoc.synthetic.chance import Chance
-from sparsedoc.synthetic.genres import everyday
+from sparsedoc.synthetic.genres import banners, everyday, gazettes, invoices, large_tables, vertical_text
 from sparsedoc.synthetic.page_setup import preamble
 from sparsedoc.synthetic.style import Style
 
@@ -25,6 +25,16 @@ _GENRES = {
     "lists": _Genre(8, partial(everyday.flowing_document, genre="lists")),
     "cutting": _Genre(5, everyday.cutting),
     "blank": _Genre(0.7, everyday.blank_page),
+    "invoice": _Genre(5, invoices.invoice),
+    "gazette": _Genre(2, gazettes.gazette),
+    "vertical_text": _Genre(1.5, vertical_text.vertical_page),
+    "margin_text": _Genre(1.5, vertical_text.document_with_margin_text),
+    "banner": _Genre(3, banners.brochure),
+    "sideways_table": _Genre(2, large_tables.sideways_table),
+    "full_page_table": _Genre(1.5, large_tables.full_page_table),
+    "edge_table": _Genre(1.5, large_tables.edge_table),
+    "wide_table": _Genre(1.5, large_tables.wide_table),
+    "table_image": _Genre(2.5, large_tables.table_image),
 }
 GENRES = {name: genre.weight for name, genre in _GENRES.items()}
 

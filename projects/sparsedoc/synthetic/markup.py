@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 OBJECT_LINK_PREFIX = "object:"
+FRAME_INSET = 2  # The space between an object and the frame of its link, in points.
 LINE_BREAK = " \\\n"
 
 
@@ -23,7 +24,19 @@ def labelled(class_name: str, code: str) -> str:
 
     The object becomes a link, so that `typesetting` can read its position from the PDF.
     """
-    return f'#link("{OBJECT_LINK_PREFIX}{class_name}", block(breakable: false, inset: 2pt, {code}))'
+    return f'#link("{OBJECT_LINK_PREFIX}{class_name}", {_framed(code)})'
+
+
+def labelled_at_edge(class_name: str, code: str) -> str:
+    """Returns the markup of an object that may touch or cross the page's edge.
+
+    There may be no paper to see around such an object, so its link also gives the paper's colour.
+    """
+    return f'#context link("{OBJECT_LINK_PREFIX}{class_name}" + page.fill.to-hex(), {_framed(code)})'
+
+
+def _framed(code: str) -> str:
+    return f"block(breakable: false, inset: {FRAME_INSET}pt, {code})"
 
 
 def rgb(colour: str) -> str:

@@ -17,14 +17,9 @@ _PRELUDE = """
 }
 """
 # The numbers are weights: they say how often each size is chosen.
-PAPER_SIZES = {
-    Area(612, 792): 5,
-    Area(595, 842): 6,
-    Area(480, 700): 0.8,
-    Area(612, 1008): 0.2,
-    Area(842, 595): 0.7,
-    Area(792, 612): 0.5,
-}
+UPRIGHT_PAPER_SIZES = {Area(612, 792): 5, Area(595, 842): 6, Area(480, 700): 0.8, Area(612, 1008): 0.2}
+LANDSCAPE_PAPER_SIZES = {Area(842, 595): 0.7, Area(792, 612): 0.5}
+PAPER_SIZES = UPRIGHT_PAPER_SIZES | LANDSCAPE_PAPER_SIZES
 
 
 class PageGeometry(NamedTuple):
@@ -123,6 +118,34 @@ def _footer(style: Style) -> str:
     line = template.format(chance.randint(1, 300))
     rule = chance.choice(["none", "none", "0.5pt"])
     return f"block(width: 100%, inset: (top: 4pt), stroke: (top: {rule}), text(size: 0.8em)[{line}])"
+
+
+def turned_margin_text(style: Style, page: PageGeometry) -> str:
+    """Returns the markup that runs text up or down a side margin: a stamp, a running title or a tab."""
+    chance = style.chance
+    words = style.words
+    size = min(0.45 * page.margin_x, chance.log_uniform(7, 20))
+    max_letters = page.body.height / size
+    kind = chance.pick({"stamp": 2, "title": 2, "tab": 1.5})
+    if kind == "stamp":
+        number = f"{chance.randint(1000, 2999)}.{chance.randint(10000, 99999)}"
+        archive = words.phrase_within(0.3 * max_letters)
+        line = f"{archive} {number} #h(1em) {words.phrase_within(0.4 * max_letters)}"
+        code = f"text(size: {size:.1f}pt, fill: {rgb(chance.choice([style.ink, '#808080']))})[{line}]"
+    elif kind == "title":
+        line = words.phrase_within(chance.uniform(0.3, 0.9) * max_letters).upper()
+        code = f'text(size: {size:.1f}pt, weight: "bold", fill: {rgb(style.accent())})[{line}]'
+    else:
+        line = words.phrase_within(chance.uniform(0.2, 0.5) * max_letters)
+        text = f"text(size: {size:.1f}pt, fill: {rgb(style.ink_on_accent)})[{line}]"
+        code = f"box(fill: {rgb(style.accent())}, inset: (x: {size:.0f}pt, y: {0.45 * size:.1f}pt), {text})"
+    turned = f"rotate({chance.choice([-90, -90, 90])}deg, reflow: true, {code})"
+    height = chance.choice(["top", "horizon", "horizon", "bottom"])
+    margin = (
+        f"block(width: {page.margin_x:.0f}pt, height: 100%, inset: (y: {page.margin_y:.0f}pt), "
+        f"align(center + {height}, {turned}))"
+    )
+    return f"#set page(foreground: place(top + {chance.choice(['left', 'left', 'right'])}, {margin}))\n"
 
 
 def coloured_edge(style: Style, page: PageGeometry) -> str:

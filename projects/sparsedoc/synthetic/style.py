@@ -26,7 +26,12 @@ class Style:
         """Returns a random style that suits the genre."""
         is_academic = genre in ("paper", "book")
         is_slide = genre == "slide"
-        script = "latin" if is_academic and chance.happens(0.5) else chance.pick(SCRIPTS)
+        if genre == "vertical_text":
+            script = "han"
+        elif is_academic and chance.happens(0.5):
+            script = "latin"
+        else:
+            script = chance.pick(SCRIPTS)
 
         if chance.happens(0.03):
             font = MONO

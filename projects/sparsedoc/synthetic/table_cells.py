@@ -35,11 +35,14 @@ def plain_cells(texts: list[str]) -> list[str]:
     return [f"[{text}]" for text in texts]
 
 
-def numbers(style: Style, letters: float, lines: int) -> Cells:
-    """Returns labels down the side and columns of numbers, as in accounts or a paper's results."""
+def numbers(style: Style, letters: float, lines: int, column_range: tuple[float, float] = (1.6, 15)) -> Cells:
+    """Returns labels down the side and columns of numbers, as in accounts or a paper's results.
+
+    The number of columns of values is drawn from `column_range`, and is lowered if they would not fit.
+    """
     chance = style.chance
     label_width = chance.log_uniform(4, max(5, 0.45 * letters))
-    sources, widths = _value_columns(style, letters, label_width)
+    sources, widths = _value_columns(style, letters, label_width, column_range)
     header = _header_of_numbers(style, widths)
     label_alignment = chance.pick({"start": 4, "center": 1})
     value_alignment = chance.pick({"right": 5, "center": 4, "left": 1})
@@ -48,7 +51,9 @@ def numbers(style: Style, letters: float, lines: int) -> Cells:
     return cells
 
 
-def _value_columns(style: Style, letters: float, label_width: float) -> tuple[list[TextSource], list[float]]:
+def _value_columns(
+    style: Style, letters: float, label_width: float, column_range: tuple[float, float]
+) -> tuple[list[TextSource], list[float]]:
     """Returns a source for each column of values that fits, and the widths of all the columns."""
     chance = style.chance
     words = style.words
@@ -59,7 +64,7 @@ def _value_columns(style: Style, letters: float, label_width: float) -> tuple[li
     shared_source = words.number_source() if chance.happens(0.6) else None
     sources: list[TextSource] = []
     widths = [label_width]
-    for _ in range(int(chance.log_uniform(1.6, 15))):
+    for _ in range(int(chance.log_uniform(*column_range))):
         if shared_source is not None:
             source = shared_source
         elif chance.happens(0.85):

@@ -29,9 +29,9 @@ class TableMetrics(NamedTuple):
     letter_width: float  # Of an average letter, in points.
 
     @classmethod
-    def choose(cls, style: Style) -> "TableMetrics":
-        """Returns random sizes, with text that is no larger than the document's."""
-        font_size = style.font_size * style.chance.uniform(0.7, 1)
+    def choose(cls, style: Style, least_font_share: float = 0.7) -> "TableMetrics":
+        """Returns random sizes. The font size is from `least_font_share` of the document's to all of it."""
+        font_size = style.font_size * style.chance.uniform(least_font_share, 1)
         padding = style.chance.log_uniform(0.22, 0.75)
         letter_width = font_size * (0.62 if style.font.startswith("DejaVu") else 0.53)
         return cls(font_size, padding, letter_width)
@@ -56,13 +56,25 @@ class _Rules(NamedTuple):
     has_sides: bool = False
 
 
-def table_code(style: Style, cells: Cells, metrics: TableMetrics, widths: list[float], ruling: str) -> str:
-    """Returns the Typst code of a table. `widths` are its columns' in points; `ruling` is in `RULINGS`."""
+def table_code(
+    style: Style,
+    cells: Cells,
+    metrics: TableMetrics,
+    widths: list[float],
+    ruling: str,
+    font: str | None = None,
+) -> str:
+    """Returns the Typst code of a table.
+
+    `widths` are those of its columns in points, and `ruling` is a key of `RULINGS`. With no `font`, it
+    usually has the document's.
+    """
     chance = style.chance
     fill, header_ink = _fill_and_header_ink(style, cells)
     header_text = f"text(weight: {chance.choice([400, 700, 700])}, fill: {rgb(header_ink)}, it)"
     vertical_alignment = chance.choice(["top", "horizon"])
-    font = chance.pick(SANS) if chance.happens(0.15) else style.font
+    if font is None:
+        font = chance.pick(SANS) if chance.happens(0.15) else style.font
     settings = [
         f'set text(font: "{font}", size: {metrics.font_size:.1f}pt)',
         "set par(justify: false, leading: 0.45em)",

@@ -2,7 +2,7 @@
 
 from sparsedoc.synthetic import table_cells
 from sparsedoc.synthetic.captions import with_caption
-from sparsedoc.synthetic.markup import Block, labelled
+from sparsedoc.synthetic.markup import FRAME_INSET, Block, labelled
 from sparsedoc.synthetic.style import Style
 from sparsedoc.synthetic.table_cells import Cells
 from sparsedoc.synthetic.table_styles import RULINGS, TableMetrics, table_code
@@ -29,9 +29,8 @@ def uncaptioned_table(style: Style, width: float, max_height: float = 560, is_fo
     if ruling in ("grid", "frame") and chance.happens(0.2):
         cells = table_cells.with_title_row(style, cells)
 
-    # The frame around an object takes 2 points on each side.
-    room = width - 4
-    needed_width = (sum(cells.widths) + _COLUMN_GAP * len(cells.widths)) * metrics.letter_width
+    room = width - 2 * FRAME_INSET
+    needed_width = natural_width(cells, metrics)
     table_width = min(room, needed_width * chance.uniform(1, 1.3)) if chance.happens(0.45) else room
     spare_for_labels = 0.0
     if chance.happens(0.5):
@@ -40,6 +39,11 @@ def uncaptioned_table(style: Style, width: float, max_height: float = 560, is_fo
     code = table_code(style, cells, metrics, widths, ruling)
     markup = labelled("table", f"fit({code}, {room:.0f}pt, height: {max_height:.0f}pt)")
     return Block(markup, min(max_height, metrics.table_height(cells)))
+
+
+def natural_width(cells: Cells, metrics: TableMetrics) -> float:
+    """Returns the width in points that the cells need, with the usual gaps between their columns."""
+    return (sum(cells.widths) + _COLUMN_GAP * len(cells.widths)) * metrics.letter_width
 
 
 def column_widths(cells: Cells, table_width: float, spare_for_labels: float = 0) -> list[float]:
@@ -51,8 +55,12 @@ def column_widths(cells: Cells, table_width: float, spare_for_labels: float = 0)
 
 def table(style: Style, width: float, max_height: float = 560) -> Block:
     """Returns a table, usually with a caption."""
+    return place_table(style, width, uncaptioned_table(style, width, max_height))
+
+
+def place_table(style: Style, width: float, block: Block) -> Block:
+    """Aligns a table within this width, and usually gives it a caption."""
     chance = style.chance
-    block = uncaptioned_table(style, width, max_height)
     alignment = chance.pick({"center": 3, "start": 1})
     if chance.happens(0.3):
         return block._replace(markup=f"#align({alignment})[{block.markup}]")

@@ -25,6 +25,12 @@ class TypesetPage(NamedTuple):
     labels: list[int]  # Indices into CLASSES.
 
 
+class _ObjectLink(NamedTuple):
+    label: int
+    frame: tuple[float, float, float, float]  # xyxy, in points from the page's top left corner.
+    paper: np.ndarray | None  # The paper's RGB colour, if the link gives it.
+
+
 def typeset(source: str) -> bytes:
     """Compiles Typst source, and returns the PDF."""
     return typst.compile(source.encode(), font_paths=fonts(), format="pdf", pdf_tags=False)
@@ -43,16 +49,17 @@ def pages_of(content: bytes, long_side: int) -> Generator[TypesetPage, None, Non
             scale_y = pixels.shape[0] / height
             boxes = []
             labels = []
-            for label, frame in _object_frames(pdf, page):
-                box = _ink_box(pixels, np.multiply(frame, (scale_x, scale_y, scale_x, scale_y)))
+            for link in _object_links(pdf, page):
+                frame = np.multiply(link.frame, (scale_x, scale_y, scale_x, scale_y))
+                box = _ink_box(pixels, frame, link.paper)
                 if box is not None:
                     boxes.append(box)
-                    labels.append(label)
+                    labels.append(link.label)
             yield TypesetPage(pixels, np.array(boxes, float).reshape(-1, 4), labels)
 
 
-def _object_frames(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[tuple[int, tuple[float, ...]]]:
-    """Yields each object's label and the xyxy frame of its link, in points from the top left corner."""
+def _object_links(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[_ObjectLink]:
+    """Yields the page's links, each of which is an object. A target is like `object:table#ffffff`."""
     raw = pdfium.raw
     height = page.get_height()
     position = ctypes.c_int(0)
@@ -60,13 +67,17 @@ def _object_frames(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[tu
     while raw.FPDFLink_Enumerate(page, position, link):
         target = ctypes.create_string_buffer(64)
         raw.FPDFAction_GetURIPath(pdf, raw.FPDFLink_GetAction(link), target, len(target))
-        label = CLASSES.index(target.value.decode().removeprefix(OBJECT_LINK_PREFIX))
-        frame = raw.FS_RECTF()
-        raw.FPDFLink_GetAnnotRect(link, frame)
-        yield label, (frame.left, height - frame.top, frame.right, height - frame.bottom)
+        class_name, _, colour = target.value.decode().removeprefix(OBJECT_LINK_PREFIX).partition("#")
+        paper = np.array(list(bytes.fromhex(colour)), float) if colour else None
+        rectangle = raw.FS_RECTF()
+        raw.FPDFLink_GetAnnotRect(link, rectangle)
+        frame = (rectangle.left, height - rectangle.top, rectangle.right, height - rectangle.bottom)
+        yield _ObjectLink(CLASSES.index(class_name), frame, paper)
 
 
-def _ink_box(pixels: np.ndarray, frame: np.ndarray) -> tuple[int, int, int, int] | None:
+def _ink_box(
+    pixels: np.ndarray, frame: np.ndarray, paper: np.ndarray | None
+) -> tuple[int, int, int, int] | None:
     """Returns the xyxy box of the ink within a frame, or None if there is next to none."""
     page_height, page_width = pixels.shape[:2]
     limits = (page_width, page_height, page_width, page_height)
@@ -74,9 +85,10 @@ def _ink_box(pixels: np.ndarray, frame: np.ndarray) -> tuple[int, int, int, int]
     region = pixels[top:bottom, left:right]
     if not region.size:
         return None
-    # A frame is a little larger than its object, so its corners show the paper.
-    corners = region[[0, 0, -1, -1], [0, -1, 0, -1]]
-    paper = np.median(corners, axis=0)
+    if paper is None:
+        # A frame is a little larger than its object, so its corners show the paper.
+        corners = region[[0, 0, -1, -1], [0, -1, 0, -1]]
+        paper = np.median(corners, axis=0)
     is_ink = cv2.bitwise_not(cv2.inRange(region, paper - _LEAST_CONTRAST, paper + _LEAST_CONTRAST))
     x, y, width, height = cv2.boundingRect(is_ink)
     if min(width, height) <= 2:

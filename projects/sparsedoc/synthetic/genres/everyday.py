@@ -76,8 +76,13 @@ _SLIDE_SIZES = [Area(720, 540), Area(800, 450)]
 
 def flowing_document(style: Style, genre: str) -> str:
     """Returns a page or two of blocks in one to three columns. `genre` is a key of `BLOCK_WEIGHTS`."""
+    setup, body = set_up_page(style, genre, style.chance.pick(PAPER_SIZES))
+    return setup + columns_of_blocks(style, genre, body)
+
+
+def columns_of_blocks(style: Style, genre: str, body: Area) -> str:
+    """Returns the content of `flowing_document`, for pages that have this space within their margins."""
     chance = style.chance
-    setup, body = set_up_page(style, genre, chance.pick(PAPER_SIZES))
     max_columns = int(body.width / style.font_size / 14)
     columns = min(chance.pick(_COLUMN_COUNT_WEIGHTS.get(genre, {1: 1})), max_columns)
     gutter = chance.uniform(12, 26)
@@ -89,7 +94,7 @@ def flowing_document(style: Style, genre: str) -> str:
         across_columns = f'#place({position}, float: true, scope: "parent")[{block.markup}]\n'
     length = columns * body.height * chance.choice([0.85, 1.8, 1.8])
     blocks = flow(style, body.column(columns, gutter), BLOCK_WEIGHTS[genre], length)
-    return setup + page_setup.page_columns(columns, gutter) + across_columns + blocks
+    return page_setup.page_columns(columns, gutter) + across_columns + blocks
 
 
 def slide(style: Style) -> str:
