@@ -1,10 +1,15 @@
 """Files that a released version wrote must keep opening. `format_1/` is such a run, on one drawn page."""
 
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import torch
 
+from sparsedoc.checkpoint import model_file, weights
+from sparsedoc.checkpoint.model_file import read_model_info
+from sparsedoc.engine.checkpointing import read_checkpoint
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.scoring import score
@@ -32,3 +37,28 @@ def test_stored_detections_give_their_stored_figures():
     assert score(Evaluation.load(STORED.path / "detections-val.npz"))["AP"] == pytest.approx(
         results_of(STORED)["val"]["AP"]
     )
+
+
+def test_a_stored_run_can_be_overwritten_and_its_dataset_stays(config, tmp_path):
+    run = RunFolder(shutil.copytree(STORED.path, tmp_path / "run"))
+    train(config, run.path / "page" / PAGE.name, run.path, {"SOLVER.MAX_ITER": 1}, overwrite=True)
+    assert read_model_info(run.model).iteration == 1
+    assert (run.path / "page" / PAGE.name).read_bytes() == PAGE.read_bytes()
+
+
+def test_a_new_optional_field_leaves_stored_files_readable(monkeypatch):
+    @dataclass(frozen=True)
+    class LaterInfo(model_file.ModelInfo):
+        tile_size: int = 7
+
+    for module in (model_file, weights):
+        monkeypatch.setattr(module, "ModelInfo", LaterInfo)
+    for file in (STORED.model, STORED.checkpoint):
+        assert weights.read_weights(str(file)).info.tile_size == 7
+
+
+def test_a_field_from_a_later_release_is_passed_over(tmp_path):
+    state = read_checkpoint(STORED.checkpoint)
+    state["sparsedoc_model"]["tile_size"] = 7
+    torch.save(state, tmp_path / "later.pth")
+    assert weights.read_weights(str(tmp_path / "later.pth")).info.iteration == state["trainer"]["iteration"]

@@ -41,7 +41,8 @@ def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(config, pages, tmp
 
     def wait_for_a_save(process):
         files = [
-            broken.path / f".{file.name}.{process.pid}.sparsedoc.partial" for file in (broken.checkpoint, broken.model)
+            broken.path / f".{file.name}.{process.pid}.sparsedoc.partial"
+            for file in (broken.checkpoint, broken.model)
         ]
         while process.is_alive() and not any(file.exists() for file in files):
             time.sleep(0.0005)

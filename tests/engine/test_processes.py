@@ -65,12 +65,10 @@ def sparse_pages(pages):
 
 
 @pytest.fixture(scope="module")
-def sgd(config, pages, tmp_path_factory):
+def sgd(trained):
     """With SGD, the momentum buffers are sums of the gradients. The start is trained, so that AP is not 0."""
-    quick = {"SOLVER.BASE_LR": 0.002, "SOLVER.MAX_ITER": 120, "TEST.MAX_VALIDATIONS": 1}
-    start = train(config, pages, tmp_path_factory.mktemp("start"), quick)
     return {
-        "MODEL.WEIGHTS": start.model,
+        "MODEL.WEIGHTS": trained,
         "SOLVER.OPTIMIZER": "SGD",
         "SOLVER.BASE_LR": 1e-7,
         "SOLVER.MAX_ITER": 3,

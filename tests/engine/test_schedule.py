@@ -2,7 +2,7 @@ import pytest
 
 from sparsedoc.config import load_config
 from sparsedoc.engine.schedule import Schedule
-from tests.helpers import as_overrides
+from tests.helpers import ROOT, as_overrides
 
 PAGES = 16_000
 
@@ -48,3 +48,13 @@ def test_a_small_set_is_seen_often_enough_unless_a_file_gives_its_own_length(tmp
     (tmp_path / "mine.yaml").write_text("_BASE_: configs/custom/srcnn_tiny.yaml\nSOLVER:\n  EPOCHS: 2")
     configs = (load_config("configs/custom/srcnn_tiny.yaml"), load_config(tmp_path / "mine.yaml"))
     assert [Schedule.from_config(cfg, steps_per_epoch=5).steps for cfg in configs] == [1500, 10]
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("configs/[!b]*/*.yaml")), ids=lambda file: file.stem)
+def test_every_configs_rate_follows_the_batch(file):
+    batch = load_config(file).SOLVER.IMS_PER_BATCH
+    usual, larger = (
+        Schedule.from_config(load_config(file, ["SOLVER.IMS_PER_BATCH", str(size)]), 10)
+        for size in (batch, 4 * batch)
+    )
+    assert larger.peak_rate / usual.peak_rate in (pytest.approx(2), pytest.approx(4))

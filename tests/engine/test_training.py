@@ -11,8 +11,11 @@ from safetensors.torch import load_file
 from benchmarks.drawn_pages import write_drawn_pages
 from sparsedoc.checkpoint.model_file import read_model_info
 from sparsedoc.common.errors import InputError
+from sparsedoc.config import load_config
 from sparsedoc.engine.checkpointing import read_checkpoint
+from sparsedoc.engine.datasets import training_data
 from sparsedoc.engine.run_folder import RunFolder
+from tests.dataset_registry import stand_ins
 from tests.helpers import results_of, train, write_coco
 
 
@@ -199,3 +202,10 @@ def test_the_reported_validation_figures_are_those_of_the_saved_model(config, pa
     results = results_of(train(config, pages, tmp_path, settings, val=[str(pages)], test=[str(pages)]))
     assert results["val"] == results["test"]
     assert results["val"]["AP50"] > 0
+
+
+def test_one_built_in_set_for_training_and_testing_is_said(config, tmp_path, monkeypatch, caplog):
+    stand_ins.publaynet(tmp_path / "publaynet")
+    monkeypatch.setenv("DETECTRON2_DATASETS", str(tmp_path))
+    training_data(load_config(config, ["DATASETS.TRAIN", "publaynet_val", "DATASETS.TEST", "publaynet_val"]))
+    assert "in both publaynet_val as --train and publaynet_val as --test" in caplog.text

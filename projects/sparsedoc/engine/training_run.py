@@ -165,8 +165,8 @@ def _distillation(model: nn.Module, data: RunData, starting_classes: Sequence[st
 def _log_plan(cfg: CfgNode, data: RunData, trainer: Trainer) -> None:
     if data.kept_classes:
         logger.info(
-            "Keeping %s, which the training pages do not label; the backbone stays as it is. "
-            'To drop them and train the whole model, pass --classes "%s".',
+            "Keeping %s, which the training pages do not label. "
+            'To drop them and train faster, pass --classes "%s".',
             ", ".join(data.kept_classes),
             ",".join(data.labelled_classes),
         )
