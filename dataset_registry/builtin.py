@@ -6,88 +6,106 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dataset_registry.formats.docbank import DOCBANK_CLASSES
 from dataset_registry.source import folders_under
 from sparsedoc.common.errors import InputError
 
-
-class Builtin(NamedTuple):
-    classes: tuple[str, ...]
-    paths: tuple[str, ...]  # where the annotations may be, the preferred form first
-    download: str
-    folder_word: str = ""  # must be in the folder's path, where `paths` alone could be another dataset's
-    is_subset: bool = False  # objects of other classes are left out
-
-    def locate(self, name: str) -> Path:
-        root = Path(os.environ.get("DETECTRON2_DATASETS", "datasets")).expanduser().absolute()
-        for path in self.paths:
-            for folder in folders_under(root, depth=2):
-                named = self.folder_word in str(folder.relative_to(root.parent)).lower()
-                if (named or (folder == root and "/" in path)) and (folder / path).exists():
-                    return folder / path
-        raise InputError(
-            f"{name}: not found. Download {self.download}, and unpack it so that this exists: "
-            f"{root / (self.folder_word or name.rpartition('_')[0].removesuffix('_paper')) / self.paths[0]}. "
-            "DETECTRON2_DATASETS sets the folder that datasets are looked for in"
-        )
-
-
-_IIIT = ("table", "figure", "natural_image", "logo", "signature")
-_PUBLAYNET = ("text", "title", "list", "table", "figure")
-_DOCBANK_IN_THE_PAPER = ("abstract", "equation", "figure", "list", "paragraph", "section", "table")
-_DOCLAYNET = (
+PUBLAYNET_CLASSES = ("text", "title", "list", "table", "figure")
+DOCLAYNET_CLASSES = (
     *("Caption", "Footnote", "Formula", "List-item", "Page-footer", "Page-header"),
     *("Picture", "Section-header", "Table", "Text", "Title"),
 )
-_CTDAR_DOWNLOAD = "github.com/cndplab-founder/ICDAR2019_cTDaR_dataset_supplement"
-
-BUILTIN: dict[str, Builtin] = {
-    **{
-        f"iiit_ar_13k_{split}": Builtin(
-            _IIIT, (f"{own}_xml",), f"IIIT-AR-13K's {own}_images and {own}_xml from CVIT, IIIT Hyderabad"
-        )
-        for split, own in (("train", "training"), ("val", "validation"), ("test", "test"))
-    },
-    **{
-        f"{name}_{split}": Builtin(
-            classes,
-            (f"{split}.json",),
-            "PubLayNet (see github.com/ibm-aur-nlp/PubLayNet)",
-            "publaynet",
-            classes != _PUBLAYNET,
-        )
-        for name, classes in (("publaynet", _PUBLAYNET), ("publaynet_tables", ("table",)))
-        for split in ("train", "val")
-    },
-    **{
-        f"{name}_{split}": Builtin(
-            classes,
-            (f"MSCOCO_Format_Annotation/500K_{coco}.json", f"indexed_files/500K_{tokens}.txt"),
-            "DocBank's DocBank_500K_ori_img, with MSCOCO_Format_Annotation or with "
-            "DocBank_500K_txt and indexed_files",
-            is_subset=classes != DOCBANK_CLASSES,
-        )
-        for name, classes in (("docbank", DOCBANK_CLASSES), ("docbank_paper", _DOCBANK_IN_THE_PAPER))
-        for split, coco, tokens in (
-            ("train", "train", "train"),
-            ("val", "valid", "dev"),
-            ("test", "test", "test"),
-        )
-    },
-    **{
-        f"doclaynet_{split}": Builtin(
-            _DOCLAYNET, (f"COCO/{split}.json",), "DocLayNet's core archive from IBM Research", "doclaynet"
-        )
-        for split in ("train", "val", "test")
-    },
-    "ctdar_train": Builtin(("table",), ("Annotations/TrainSet", "train"), _CTDAR_DOWNLOAD, "ctdar"),
-    "ctdar_test": Builtin(("table",), ("Annotations/TestSet/TrackA", "test"), _CTDAR_DOWNLOAD, "ctdar"),
-}
+DOCBANK_CLASSES = (
+    *("abstract", "author", "caption", "date", "equation", "figure", "footer"),
+    *("list", "paragraph", "reference", "section", "table", "title"),
+)
+_DOCBANK_CLASSES_IN_THE_PAPER = ("abstract", "equation", "figure", "list", "paragraph", "section", "table")
+_IIIT_CLASSES = ("table", "figure", "natural_image", "logo", "signature")
 
 # These sets name each image after its document and its page number. DocBank adds "_ori".
 _NAMED_BY_DOCUMENT = ("publaynet", "docbank", "iiit_ar_13k")
 _PAGE_NUMBER = re.compile(r"[-_ ](?:p|pg|page)?[-_ ]?\d+(?:_ori)?$", re.IGNORECASE)
 _PUBLAYNET_NAME = re.compile(r"PMC\d+_\d+\.\w+")
+
+
+class Builtin(NamedTuple):
+    """One split of a public dataset, and where to look for it."""
+
+    classes: tuple[str, ...]
+    paths: tuple[str, ...]  # where the annotations may be, the preferred form first; shards have a "*"
+    download: str
+    folder_word: str = ""  # must be in the folder's path, where `paths` alone could be another dataset's
+    is_subset: bool = False  # objects of other classes are left out
+
+    def locate(self, name: str) -> list[Path]:
+        """Returns the annotations' file, folder or shards. If there are none, it says what to download."""
+        root = Path(os.environ.get("DETECTRON2_DATASETS", "datasets")).expanduser().absolute()
+        for pattern in self.paths:
+            is_distinctive = "/" in pattern and "*" not in pattern
+            for folder in folders_under(root, depth=2):
+                is_named = self.folder_word in str(folder.relative_to(root.parent)).lower()
+                if (is_named or (folder == root and is_distinctive)) and (
+                    found := sorted(folder.glob(pattern))
+                ):
+                    return found
+        folder_name = self.folder_word or name.rpartition("_")[0].removesuffix("_paper")
+        raise InputError(
+            f"{name}: not found. Download {self.download}, and unpack it so that this exists: "
+            f"{root / folder_name / self.paths[0]}. "
+            "DETECTRON2_DATASETS sets the folder that datasets are looked for in"
+        )
+
+
+def _iiit_ar_13k(own_split: str) -> Builtin:
+    download = f"IIIT-AR-13K's {own_split}_images and {own_split}_xml from CVIT, IIIT Hyderabad"
+    return Builtin(_IIIT_CLASSES, (f"{own_split}_xml",), download)
+
+
+def _publaynet(split: str, classes: tuple[str, ...]) -> Builtin:
+    paths = (f"{split}.json", f"data/{split}*.parquet")
+    download = "PubLayNet (see github.com/ibm-aur-nlp/PubLayNet)"
+    return Builtin(classes, paths, download, "publaynet", is_subset=classes != PUBLAYNET_CLASSES)
+
+
+def _docbank(coco_split: str, token_split: str, classes: tuple[str, ...]) -> Builtin:
+    paths = (f"MSCOCO_Format_Annotation/500K_{coco_split}.json", f"indexed_files/500K_{token_split}.txt")
+    download = (
+        "DocBank's DocBank_500K_ori_img, with MSCOCO_Format_Annotation or with "
+        "DocBank_500K_txt and indexed_files"
+    )
+    return Builtin(classes, paths, download, is_subset=classes != DOCBANK_CLASSES)
+
+
+def _doclaynet(split: str) -> Builtin:
+    paths = (f"COCO/{split}.json", f"data/{split}*.parquet")
+    return Builtin(DOCLAYNET_CLASSES, paths, "DocLayNet's core archive from IBM Research", "doclaynet")
+
+
+def _ctdar(*paths: str) -> Builtin:
+    return Builtin(
+        ("table",), paths, "github.com/cndplab-founder/ICDAR2019_cTDaR_dataset_supplement", "ctdar"
+    )
+
+
+BUILTIN: dict[str, Builtin] = {
+    "iiit_ar_13k_train": _iiit_ar_13k("training"),
+    "iiit_ar_13k_val": _iiit_ar_13k("validation"),
+    "iiit_ar_13k_test": _iiit_ar_13k("test"),
+    "publaynet_train": _publaynet("train", PUBLAYNET_CLASSES),
+    "publaynet_val": _publaynet("val", PUBLAYNET_CLASSES),
+    "publaynet_tables_train": _publaynet("train", ("table",)),
+    "publaynet_tables_val": _publaynet("val", ("table",)),
+    "docbank_train": _docbank("train", "train", DOCBANK_CLASSES),
+    "docbank_val": _docbank("valid", "dev", DOCBANK_CLASSES),
+    "docbank_test": _docbank("test", "test", DOCBANK_CLASSES),
+    "docbank_paper_train": _docbank("train", "train", _DOCBANK_CLASSES_IN_THE_PAPER),
+    "docbank_paper_val": _docbank("valid", "dev", _DOCBANK_CLASSES_IN_THE_PAPER),
+    "docbank_paper_test": _docbank("test", "test", _DOCBANK_CLASSES_IN_THE_PAPER),
+    "doclaynet_train": _doclaynet("train"),
+    "doclaynet_val": _doclaynet("val"),
+    "doclaynet_test": _doclaynet("test"),
+    "ctdar_train": _ctdar("Annotations/TrainSet", "train"),
+    "ctdar_test": _ctdar("Annotations/TestSet/TrackA", "test"),
+}
 
 
 def is_named_by_document(name: str) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+import sparsedoc.documents
 from dataset_registry.dataset import Dataset, Objects, Pages
 from dataset_registry.problems import Kind, Problem
 from dataset_registry.strings import Strings
@@ -29,10 +30,18 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SPARSEDOC_CACHE") or user_cache_path("sparsedoc"))
 
 
+def cache_entry(kind: str, key: object) -> Path:
+    """Returns the path in the cache that belongs to `key`, in the folder for this kind of content."""
+    return cache_folder().resolve() / kind / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
+
+
 def cached(key: object, read: Callable[[], tuple[Dataset, list[str]]]) -> Dataset:
-    """`read` returns the dataset, and the files and folders that it depends on."""
-    folder = cache_folder() / "datasets"
-    path = folder / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
+    """Returns the cached dataset if nothing that it came from has changed, and otherwise reads it.
+
+    Args:
+        read: returns the dataset, and the files and folders that it depends on.
+    """
+    path = cache_entry("datasets", key)
     with ExitStack() as stack:
         with suppress(OSError):  # Other ranks wait here for the first, instead of all parsing at once.
             stack.enter_context(FileLock(path.with_suffix(".lock")))
@@ -50,30 +59,37 @@ def cached(key: object, read: Callable[[], tuple[Dataset, list[str]]]) -> Datase
 
 
 def _state(inputs: Iterable[str]) -> tuple[str, int]:
-    """A digest that changes when any input or this package does, and when it is safe to trust it from."""
-    digest, settled = hashlib.sha256(), 0
-    for name in (*inputs, *sorted(map(str, Path(__file__).parent.rglob("*.py")))):
+    """Returns a digest that changes with any input or with our code, and the time from which it is sure."""
+    digest = hashlib.sha256()
+    settled = 0
+    own_files = f"{cache_folder().resolve()}{os.sep}"
+    for name in (*inputs, *_source_files()):
         status = os.stat(name)  # noqa: PTH116 (there may be 800,000)
         # No program can set the change time back, so a copy with preserved times is noticed too.
         digest.update(
             b"%d %d %d %d;" % (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         )
+        if name.startswith(own_files):  # These were unpacked by this very read, and nothing else writes them.
+            continue
         # A second change within one tick of the file system's clock would leave the same times.
         tick = 20_000_000 if status.st_ctime_ns % 10**9 else 2 * 10**9
         settled = max(settled, status.st_ctime_ns + tick)
     return digest.hexdigest(), settled
 
 
+def _source_files() -> list[str]:
+    """Returns the code that decides what a dataset holds: the readers, and what measures pages."""
+    packages = (Path(__file__).parent, Path(sparsedoc.documents.__file__).parent)
+    return sorted(str(file) for package in packages for file in package.rglob("*.py"))
+
+
 def _save(path: Path, dataset: Dataset, inputs: list[str], began: int) -> None:
     state, settled = _state(inputs)
     if settled > began:
         return
-    columns = (Strings.of(inputs), *dataset.pages, *dataset.objects)
-    arrays = [
-        array
-        for column in columns
-        for array in ((column.content, column.spans) if isinstance(column, Strings) else (column,))
-    ]
+    arrays = []
+    for column in (Strings.of(inputs), *dataset.pages, *dataset.objects):
+        arrays += [column.content, column.spans] if isinstance(column, Strings) else [column]
     header = {
         "state": state,
         "source": dataset.source,
@@ -90,10 +106,11 @@ def _save(path: Path, dataset: Dataset, inputs: list[str], began: int) -> None:
 
 
 def _load(path: Path) -> Dataset | None:
-    """None unless the entry is whole and nothing that it came from has changed."""
+    """Maps an entry. Returns None unless the entry is whole and nothing that it came from has changed."""
     try:
         with path.open("rb") as file:
-            header, position = json.loads(file.readline()), file.tell()
+            header = json.loads(file.readline())
+            position = file.tell()
             content = np.memmap(file, mode="r")
         arrays = []
         for dtype, shape in header["arrays"]:

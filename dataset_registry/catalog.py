@@ -4,7 +4,6 @@ import functools
 import json
 from pathlib import Path
 
-import numpy as np
 from detectron2.data import DatasetCatalog, MetadataCatalog
 from detectron2.structures import BoxMode
 
@@ -16,6 +15,7 @@ from dataset_registry.problems import Kind, raise_or_warn
 from dataset_registry.reading import ReadOptions, read_dataset
 from dataset_registry.strings import Strings
 from sparsedoc.common.errors import InputError, first_line
+from sparsedoc.documents.labelled import split_reference
 
 
 def register_dataset(name: str, dataset: Dataset) -> None:
@@ -60,20 +60,17 @@ def _from_records(name: str, records: list[dict]) -> Dataset:
     if classes is None:
         raise InputError(f"{name}: its metadata has no thing_classes")
     draft = Draft(Path(name), class_names=list(classes), class_ids=list(range(len(classes))))
-    annotations = []
+    outlines = []
     for record in records:
         file = str(record["file_name"])
-        if not Path(file).exists():
+        if not Path(split_reference(file)[0]).exists():
             draft.report(Kind.MISSING_IMAGE, f"{name}: the image {file} does not exist")
-        page = draft.add_page(file, draft.page_size(file, (record.get("width", 0), record.get("height", 0))))
+        page = draft.add_page(file, (record.get("width", 0), record.get("height", 0)))
         draft.page_ids[page] = record.get("image_id", page + 1)
         for annotation in record.get("annotations", []):
             corners = BoxMode.convert(list(annotation["bbox"]), annotation["bbox_mode"], BoxMode.XYXY_ABS)
-            draft.add_box(page, classes[annotation["category_id"]], corners)
-            annotations.append(annotation)
-    draft.crowds = np.array([annotation.get("iscrowd", 0) for annotation in annotations], bool)
-    polygons = (annotation.get("segmentation") for annotation in annotations)
-    draft.outlines = Strings.of(
-        json.dumps(outline, default=float) if isinstance(outline, list) else "" for outline in polygons
-    )
+            draft.add_box(page, classes[annotation["category_id"]], corners, bool(annotation.get("iscrowd")))
+            polygons = annotation.get("segmentation")
+            outlines.append(json.dumps(polygons, default=float) if isinstance(polygons, list) else "")
+    draft.outlines = Strings.of(outlines)
     return assemble(draft)

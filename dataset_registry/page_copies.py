@@ -6,6 +6,7 @@ Hashes propose a few look-alikes for each page, and a closer comparison decides.
 import functools
 import hashlib
 import struct
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -160,27 +161,28 @@ class _Matcher:
 def _without_templates(matches: list[_Match], count: int) -> list[list[int]]:
     """Returns the connected groups of pages, without the matches that a shared template explains.
 
-    Forms with few entries are nearly as alike as copies, but there are many more of them. So the
-    weaker matches count only where they join a few pages.
+    Forms with few entries are nearly as alike as copies, but there are many more of them. In such a
+    family, only pages that are far more alike than is usual for it are copies.
     """
-    copies = DisjointSets(count)
     most = plausible_copies(count)
-    most_sure = min(max(4 * most, count // 2), 100)
-    for limit in (_SURE_COPY / 10, _SURE_COPY / 3, _SURE_COPY):
-        for pages in _connected(matches, count, limit):
-            if len(pages) <= most_sure:
-                copies.join(pages)
-    sure_groups = copies.roots()
-    for limit in (_LIKELY_COPY / 2, _LIKELY_COPY):
-        for pages in _connected(matches, count, limit):
-            if len({sure_groups[page] for page in pages}) <= most and len(pages) <= most_sure:
-                copies.join(pages)
-    return positions_by_key(copies.roots())
+    most_sure = 4 * most
+    families = _joined(matches, count).roots()
+    sure_groups = _joined([match for match in matches if match.difference <= _SURE_COPY], count).roots()
+    pages_per_family = Counter(families)
+    groups_per_family = Counter(families[root] for root in set(sure_groups))
+    kept = []
+    for positions in positions_by_key(families[match.first] for match in matches):
+        own = [matches[position] for position in positions]
+        family = families[own[0].first]
+        if groups_per_family[family] > most or pages_per_family[family] > most_sure:
+            usual = np.percentile([match.difference for match in own], 75)
+            own = [match for match in own if match.difference <= usual / 3]
+        kept += own
+    return positions_by_key(_joined(kept, count).roots())
 
 
-def _connected(matches: list[_Match], count: int, limit: float) -> list[list[int]]:
-    linked = DisjointSets(count)
+def _joined(matches: list[_Match], count: int) -> DisjointSets:
+    pages = DisjointSets(count)
     for match in matches:
-        if match.difference <= limit:
-            linked.join((match.first, match.second))
-    return positions_by_key(linked.roots())
+        pages.join((match.first, match.second))
+    return pages

@@ -141,12 +141,23 @@ def documents_by_folder(names: Sequence[PageName]) -> list[list[int]]:
     paths = [_telling_folder(names[pages[0]].folder) for pages in folders]
     above_others = {path[:length] for path in paths for length in range(len(path))}
     folders_per_name = Counter(name for name, _ in {(one.name, one.folder) for one in names})
-    groups = []
+    pages_per_document = Counter({one.name: one.document for one in names}.values())
+
+    def holds_one_document(pages: list[int]) -> bool:
+        """Tells a document's folder from a collection, such as a batch or a category."""
+        documents = {names[page].name: names[page].document for page in pages}
+        # Page numbers start again in each folder, whereas a running number goes on.
+        repeated = sum(folders_per_name[name] > 1 for name in documents)
+        if repeated > len(documents) / 2 or (repeated and len(set(documents.values())) == 1):
+            return True
+        if sum(pages_per_document[document] > 1 for document in set(documents.values())) > 1:
+            return False
+        return len(pages) <= min(len(names) / 3, _LARGEST_FOLDER_OF_UNRELATED_NAMES)
+
+    groups: list[list[int]] = []
     for path, pages in zip(paths, folders, strict=True):
         if path not in above_others:
-            for part in _apart_if_names_repeat(names, pages):
-                if _holds_one_document([names[page] for page in part], folders_per_name, len(names)):
-                    groups.append(part)
+            groups += filter(holds_one_document, _apart_if_names_repeat(names, pages))
     return groups
 
 
@@ -183,16 +194,3 @@ def _apart_if_names_repeat(names: Sequence[PageName], pages: list[int]) -> list[
         if one.folder != first.folder and not is_copy:
             return _by_folder(names, pages)
     return [pages]
-
-
-def _holds_one_document(folder: list[PageName], folders_per_name: Counter[str], set_size: int) -> bool:
-    """Tells a document's folder from a collection, such as a batch or a category."""
-    distinct = {one.name: one.document for one in folder}
-    lengths = Counter(distinct.values())
-    is_one_series = max(lengths.values()) > len(distinct) / 2
-    # Page numbers start again in each folder, whereas a running number goes on.
-    if is_one_series and any(folders_per_name[name] > 1 for name in distinct):
-        return True
-    if not is_one_series and sum(length > 1 for length in lengths.values()) > 1:
-        return False
-    return len(folder) <= min(set_size / 3, _LARGEST_FOLDER_OF_UNRELATED_NAMES)

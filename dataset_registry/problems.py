@@ -12,32 +12,54 @@ logger = logging.getLogger(__name__)
 
 
 class Kind(Enum):
+    """The kinds of problem. Each value is the heading that the user sees."""
+
     UNREADABLE_ANNOTATION = "unreadable annotation"
     MISSING_IMAGE = "missing image"
     UNUSABLE_IMAGE = "unusable image"
     WRONG_UNITS = "wrong units"
-    BAD_BOX = "empty, inverted or off-page box, left out"
+    ALL_CROWD = "only crowd boxes"
+    CROWD_CLASS = "class with only crowd boxes, not learned"
+    BAD_BOX = "empty or off-page box, left out"
+    SWAPPED_CORNERS = "box with swapped corners, sorted"
     CLIPPED_BOX = "box partly off the page, clipped"
     REPEATED_BOX = "repeated box, kept once"
     ROTATED_BOX = "rotated box, used without its rotation"
+    UNUSED_SHAPE = "shape without a box or a class, left out"
+    UNNAMED_CLASSES = "classes without names"
     NO_OBJECTS = "no objects at all"
     REPEATED_PAGE = "repeated page"
+    SEVERAL_ANNOTATIONS = "page annotated several times, one annotation used"
     RESCALED_IMAGE = "image at another scale than its annotation, boxes scaled to fit"
-    UNANNOTATED_IMAGE = "image without an annotation file, left out"
+    UNANNOTATED_IMAGE = "image without an annotation, left out"
+    NO_LABEL_FILE = "image without a label file, used as a page without objects"
     SHARED_PAGE = "page in more than one split"
     SHARED_DOCUMENT = "document in more than one split"
 
     @property
     def stops_training(self) -> bool:
-        return self in (Kind.UNREADABLE_ANNOTATION, Kind.MISSING_IMAGE, Kind.UNUSABLE_IMAGE, Kind.WRONG_UNITS)
+        """Whether this is an error rather than a warning."""
+        return self in _ERRORS
+
+
+_ERRORS = (
+    Kind.UNREADABLE_ANNOTATION,
+    Kind.MISSING_IMAGE,
+    Kind.UNUSABLE_IMAGE,
+    Kind.WRONG_UNITS,
+    Kind.ALL_CROWD,
+)
 
 
 class Problem(NamedTuple):
+    """One thing that is wrong with one file."""
+
     kind: Kind
     message: str  # starts with the file
 
 
 def by_kind(problems: Iterable[Problem]) -> dict[Kind, list[str]]:
+    """Returns the messages of each kind of problem, in the order in which they were met."""
     messages = defaultdict(list)
     for kind, message in problems:
         messages[kind].append(message)
@@ -47,13 +69,10 @@ def by_kind(problems: Iterable[Problem]) -> dict[Kind, list[str]]:
 def raise_or_warn(source: str, problems: Iterable[Problem]) -> None:
     """Raises for the first kind that stops training, or logs one line for each of the others."""
     grouped = by_kind(problems)
-    for kind, messages in grouped.items():
+    for kind, (first, *others) in grouped.items():
+        if kind.stops_training and others:
+            raise InputError(f"{first} (and {len(others):,} more; see `sparsedoc data check`)")
         if kind.stops_training:
-            more = (
-                f" (and {len(messages) - 1:,} more; `sparsedoc data check` lists them)"
-                if messages[1:]
-                else ""
-            )
-            raise InputError(messages[0] + more)
+            raise InputError(first)
     for kind, messages in grouped.items():
         logger.warning("%s: %s × %s: %s", source, f"{len(messages):,}", kind.value, some_of(messages))

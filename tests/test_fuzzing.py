@@ -95,8 +95,19 @@ def fuzz(file, use, cases=CASES):
         (stand_ins.yolo_ultralytics, "data.yaml"),
         (stand_ins.yolo_ultralytics, "labels/train/a.txt"),
         (stand_ins.docbank_tokens, "DocBank_500K_txt/9.tar_18.04.gz_train_2.txt"),
+        (stand_ins.label_studio_json, "project-1.json"),
+        (stand_ins.label_studio_min, "project-1.json"),
+        (stand_ins.cvat_project, "annotations.xml"),
+        (stand_ins.labelme, "json/a.json"),
+        (stand_ins.transkribus, "page/a.xml"),
+        (stand_ins.imagefolder, "train/metadata.jsonl"),
+        (stand_ins.hub_parquet, "data/train-00000-of-00001.parquet"),
+        (lambda folder: stand_ins.zipped(stand_ins.unlv, folder / "a.zip"), "a.zip"),
     ],
-    ids=["coco", "csv", "voc", "icdar", "yolo names", "yolo labels", "tokens"],
+    ids=[
+        *("coco", "csv", "voc", "icdar", "yolo names", "yolo labels", "tokens", "label studio", "json-min"),
+        *("cvat", "labelme", "page", "imagefolder", "parquet", "zip"),
+    ],
 )
 def test_annotations(layout, name, tmp_path):
     def use():

@@ -1,7 +1,11 @@
 """Small copies of each dataset's and each labelling tool's layout, all holding the same two objects."""
 
+import io
 import json
+import shutil
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from PIL import Image
 
 SIZE = (400, 500)
@@ -223,6 +227,165 @@ def yolo_label_img(root):
     yolo(root / "a.TXT")
 
 
+def _roboflow_split_folders(root):
+    put(root / "README.dataset.txt", "# Pages > 2024-01-01\nhttps://universe.roboflow.com/a/b\n")
+    put(root / "README.roboflow.txt", "\nPages - v1\n==============================\n")
+    for split in ("train", "valid", "test"):
+        yield image(root / split / f"{split}_png.rf.12.jpg")
+
+
+def roboflow_voc(root):
+    for page in _roboflow_split_folders(root):
+        voc(page.with_suffix(".xml"), page.name)
+
+
+def roboflow_csv(root):
+    for page in _roboflow_split_folders(root):
+        rows = "".join(f"{page.name},400,500,{name},{a},{b},{c},{d}\n" for name, (a, b, c, d) in CORNERS)
+        put(page.parent / "_annotations.csv", "filename,width,height,class,xmin,ymin,xmax,ymax\n\n" + rows)
+
+
+def label_studio_result(name, box, **value):
+    x, y, width, height = box
+    percents = {"x": x / 4, "y": y / 5, "width": width / 4, "height": height / 5, "rotation": 0}
+    return {
+        "original_width": SIZE[0],
+        "original_height": SIZE[1],
+        "image_rotation": 0,
+        "value": percents | {"rectanglelabels": [name]} | value,
+        "from_name": "label",
+        "to_name": "image",
+        "type": "rectanglelabels",
+    }
+
+
+def label_studio_task(url, results=None, **annotation):
+    if results is None:
+        results = [label_studio_result(*item) for item in OBJECTS]
+    annotations = [{"id": 1, "result": results, "was_cancelled": False, **annotation}]
+    return {"id": 1, "annotations": annotations, "predictions": [], "data": {"image": url}}
+
+
+def label_studio_json(root):
+    image(root / "my page (1).png")
+    put(root / "project-1.json", json.dumps([label_studio_task("/data/upload/1/0a1b2c3d-my_page_1.png")]))
+
+
+def label_studio_min(root):
+    image(root / "images/a.png")
+    sizes = {"original_width": SIZE[0], "original_height": SIZE[1]}
+    label = [label_studio_result(*item)["value"] | sizes for item in OBJECTS]
+    record = {"image": "s3://bucket/a.png", "id": 1, "label": label, "annotator": 1, "annotation_id": 4}
+    put(root / "project-1.json", json.dumps([record]))
+
+
+def cvat_image(name, shapes=None, attributes=""):
+    if shapes is None:
+        shapes = "".join(
+            f'<box label="{label}" xtl="{a}" ytl="{b}" xbr="{c}" ybr="{d}"/>'
+            for label, (a, b, c, d) in CORNERS
+        )
+    return f'<image id="0" name="{name}" {attributes} width="400" height="500">{shapes}</image>'
+
+
+def cvat_file(path, images):
+    labels = (
+        "<label><name>table</name><type>any</type></label><label><name>draft</name><type>tag</type></label>"
+    )
+    meta = f"<meta><task><labels>{labels}</labels></task></meta>"
+    return put(path, f"<annotations><version>1.1</version>{meta}{images}</annotations>")
+
+
+def cvat_project(root):
+    subsets = ("Train", "Validation")
+    for subset in subsets:
+        image(root / "images" / subset / "a.png")
+    cvat_file(
+        root / "annotations.xml", "".join(cvat_image("a.png", None, f'subset="{one}"') for one in subsets)
+    )
+
+
+def labelme_file(path, shapes=None, **fields):
+    if shapes is None:
+        shapes = [
+            {"label": name, "points": [[c, d], [a, b]], "group_id": None, "shape_type": "rectangle"}
+            for name, (a, b, c, d) in CORNERS
+        ]
+    content = {"version": "5.4.1", "shapes": shapes, "imagePath": f"{path.stem}.png", "imageData": None}
+    return put(path, json.dumps(content | {"imageHeight": SIZE[1], "imageWidth": SIZE[0]} | fields))
+
+
+def labelme(root):
+    image(root / "scans/a.png")
+    labelme_file(root / "json/a.json", imagePath="..\\scans\\a.png")
+
+
+def page_file(path, file_name, regions, creator="Transkribus"):
+    return put(
+        path,
+        '<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15">'
+        f"<Metadata><Creator>{creator}</Creator></Metadata>"
+        f'<Page imageFilename="{file_name}" imageWidth="400" imageHeight="500">{regions}</Page></PcGts>',
+    )
+
+
+def transkribus(root):
+    image(root / "a.jpg")
+    put(root / "mets.xml", '<mets xmlns="http://www.loc.gov/METS/"/>')
+    page_file(
+        root / "page/a.xml",
+        "a.jpg",
+        '<TableRegion comments="check this"><Coords points="40,50 240,50 240,150 40,150"/>'
+        '<TextRegion><Coords points="41,51 60,70"/></TextRegion></TableRegion>'
+        '<ImageRegion><Coords points="80,250 320,250 320,400"/></ImageRegion>',
+    )
+
+
+def png_bytes(size=SIZE):
+    content = io.BytesIO()
+    Image.new("L", size, "white").save(content, "PNG")
+    return content.getvalue()
+
+
+def parquet(path, rows, features=None):
+    table = pa.Table.from_pylist(rows)
+    if features is not None:
+        table = table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(table, path)
+    return path
+
+
+HUB_OBJECTS = {"bbox": [box for _, box in OBJECTS], "category": [1, 0]}
+CLASS_LABEL = {"names": ["figure", "table"], "_type": "ClassLabel"}
+HUB_FEATURES = {
+    "image": {"_type": "Image"},
+    "objects": {"category": {"feature": CLASS_LABEL, "_type": "List"}},
+}
+
+
+def hub_parquet(root):
+    for split in ("train", "validation"):
+        row = {"image": {"bytes": png_bytes(), "path": f"{split}.png"}, "objects": HUB_OBJECTS}
+        parquet(root / f"data/{split}-00000-of-00001.parquet", [row], HUB_FEATURES)
+
+
+def imagefolder(root):
+    objects = HUB_OBJECTS | {"category": [name for name, _ in OBJECTS]}
+    for split in ("train", "test"):
+        image(root / split / "a.png")
+        put(root / split / "metadata.jsonl", json.dumps({"file_name": "a.png", "objects": objects}) + "\n")
+
+
+def zipped(layout, path):
+    """Writes a layout as a zip archive, and nothing else."""
+    folder = path.with_suffix("")
+    layout(folder)
+    shutil.make_archive(str(folder), "zip", folder)
+    shutil.rmtree(folder)
+    return path
+
+
 # Each layout, and the splits that it has.
 LAYOUTS = {
     **dict.fromkeys(
@@ -232,3 +395,15 @@ LAYOUTS = {
     **dict.fromkeys([ctdar, pascal_voc], ("test", "train")),
     **dict.fromkeys([pod, unlv, label_studio, cvat, label_img, yolo_label_studio, yolo_label_img], ("",)),
 }
+# The same for further formats. Once read, they are trained on like the others.
+OTHER_LAYOUTS = {
+    **dict.fromkeys([roboflow_voc, roboflow_csv], ("test", "train", "val")),
+    **dict.fromkeys([cvat_project, hub_parquet], ("train", "val")),
+    imagefolder: ("test", "train"),
+    **dict.fromkeys([label_studio_json, label_studio_min, labelme, transkribus], ("",)),
+}
+
+
+def problems_of(dataset):
+    """The names of the kinds of a dataset's problems, in order."""
+    return [problem.kind.name for problem in dataset.problems]

@@ -64,6 +64,18 @@ def test_added_pages_and_removed_images_are_noticed(tmp_path):
     assert read_dataset(tmp_path, ReadOptions(outlines=True), "train").problems[0].kind == Kind.MISSING_IMAGE
 
 
+def test_an_image_that_appears_in_a_likelier_folder_is_noticed(tmp_path):
+    stand_ins.unlv(tmp_path)
+    read_into_cache(tmp_path)
+    nearer = stand_ins.image(tmp_path / "0101_003.png")
+    assert list(read_into_cache(tmp_path).pages.files) == [str(nearer)]
+
+
+def test_a_parquet_set_is_cached_at_its_first_read(tmp_path):
+    stand_ins.hub_parquet(tmp_path)
+    assert contents(read_into_cache(tmp_path)) == {"train.png": stand_ins.OBJECTS}
+
+
 def test_a_damaged_or_unwritable_cache_is_done_without(tmp_path, cache_folder, monkeypatch):
     stand_ins.publaynet(tmp_path)
     expected = contents(read_into_cache(tmp_path))

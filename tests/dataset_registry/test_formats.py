@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
 from dataset_registry import ReadOptions, read_dataset
-from dataset_registry.formats.docbank import merge_tokens
-from dataset_registry.problems import raise_or_warn
+from dataset_registry.formats.token_merging import merge_tokens
+from dataset_registry.problems import Kind, raise_or_warn
 from dataset_registry.writing import write_coco
 from sparsedoc.common.errors import InputError
 from tests.dataset_registry import stand_ins
@@ -126,12 +126,12 @@ def test_coco_as_people_save_it(tmp_path):
 
 def test_pages_without_objects_are_kept(tmp_path):
     stand_ins.yolo_label_studio(tmp_path)
-    (
-        image(tmp_path / "images/no label.png"),
-        image(tmp_path / "images/empty.png"),
-        put(tmp_path / "labels/empty.txt", ""),
-    )
-    assert read_dataset(tmp_path).objects_per_page().tolist() == [2, 0, 0]
+    unlabelled = image(tmp_path / "images/no label.png")
+    image(tmp_path / "images/empty.png")
+    put(tmp_path / "labels/empty.txt", "")
+    dataset = read_dataset(tmp_path)
+    assert dataset.objects_per_page().tolist() == [2, 0, 0]
+    assert dataset.problems == ((Kind.NO_LABEL_FILE, str(unlabelled)),)
     table = put(tmp_path / "a.csv", "empty.png,,,,,\na.png,40,50,240,150,table")
     assert read_dataset(table).objects_per_page().tolist() == [0, 1]
 
@@ -140,7 +140,11 @@ def test_pages_without_objects_are_kept(tmp_path):
     ("name", "text", "cause"),
     [
         ("a.json", "", "empty"),
-        ("a.json", "[1, 2]", "not a COCO"),
+        ("a.json", "[1, 2]", "known format.*Label Studio JSON.*parquet"),
+        ("a.json", '{"_via_img_metadata": {}}', "known format"),
+        ("a.json", '{"images": []}', "not a COCO.*categories"),
+        ("a.parquet", "text", "cannot be read as a parquet"),
+        ("a.zip", "text", "cannot be read as a zip"),
         ("a.json", '{"images": [', "not valid JSON"),
         ("a.json", '{"images": [], "categories": [], "annotations": []}', "no pages"),
         (
@@ -152,7 +156,9 @@ def test_pages_without_objects_are_kept(tmp_path):
         ("a.xml", "<annotation><object><name>t</name></object></annotation>", "no <bndbox/xmin>"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY e "table">]><annotation>&e;</annotation>', "entities"),
         ("a.xml", '<document><table><Coords points="1,2 3"/></table></document>', "needs <Coords"),
-        ("a.xml", "<html/>", "starts with <html>"),
+        ("a.xml", "<html/>", "starts with <html>.*PAGE XML"),
+        ("a.xml", "<annotations><track/></annotations>", "CVAT for images"),
+        ("a.xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "a.png">]><annotation>&e;</annotation>', "entities"),
         ("a.csv", "a.png,1,2,30,40,t\na.png,1,2,oops,40,t", "line 2: 'oops' is not a number"),
         ("a.csv", "a.png;1;2;1.230;40;t", "thousands or a decimal"),
         ("a.csv", "bild,oben,links,unten,rechts,art\na.png,1,2,30,40,t", "cannot tell its columns"),

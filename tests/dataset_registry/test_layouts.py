@@ -14,7 +14,7 @@ from dataset_registry.checking import ImageCheck
 from dataset_registry.problems import Kind
 from sparsedoc.common.errors import InputError
 from tests.dataset_registry import stand_ins
-from tests.dataset_registry.stand_ins import LAYOUTS, OBJECTS
+from tests.dataset_registry.stand_ins import LAYOUTS, OBJECTS, OTHER_LAYOUTS, put
 from tests.helpers import contents, results_of, train
 
 
@@ -34,6 +34,43 @@ def test_each_layout_is_recognised_read_and_trained_on(layout, config, tmp_path)
     assert len({dataset.pages.files[0] for dataset in splits.values()}) == len(splits)
     run = train(config, tmp_path / "set", tmp_path / "run", {"SOLVER.MAX_ITER": 1})
     assert results_of(run)["val"]["source"] == (splits.get("val") or splits.get("train") or splits[""]).source
+
+
+@pytest.mark.parametrize("layout", LAYOUTS | OTHER_LAYOUTS, ids=lambda layout: layout.__name__)
+def test_each_layout_reads_the_same_as_a_folder_and_as_a_zip(layout, tmp_path):
+    layout(tmp_path / "set")
+    put(tmp_path / "set/.sparsedoc.jsonl", "{}")
+    for path in (tmp_path / "set", stand_ins.zipped(layout, tmp_path / "export.zip")):
+        splits = read_splits(path)
+        assert tuple(sorted(splits)) == (LAYOUTS | OTHER_LAYOUTS)[layout]
+        for dataset in splits.values():
+            assert objects_of(dataset) == OBJECTS
+            assert dataset.problems == ()
+            assert dataset.source.startswith(str(path))
+        assert len({dataset.pages.files[0] for dataset in splits.values()}) == len(splits)
+
+
+def test_a_roboflow_export_is_not_mistaken_for_another_in_the_folder_above(tmp_path):
+    for folder in (tmp_path, tmp_path / "v2"):
+        stand_ins.yolo_roboflow(folder)
+    settings = tmp_path / "v2/data.yaml"
+    put(settings, settings.read_text() + "\nroboflow:\n  version: 2")
+    assert list(read_dataset(settings, split="train").pages.files) == [
+        str(tmp_path / "v2/train/images/a.png")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "document"),
+    [
+        ("publaynet_val", "PMC1"),
+        ("docbank_val", "9.tar_18.04.gz_valid"),
+        ("iiit_ar_13k_test", "ar_alstom_test"),
+        ("ctdar_test", ""),
+    ],
+)
+def test_only_sets_that_name_their_documents_give_ids(downloads, name, document):
+    assert list(read_dataset(name).pages.documents) == [document]
 
 
 @pytest.mark.parametrize(
