@@ -53,6 +53,11 @@ def test_hiding_the_objects_changes_their_boxes_and_nothing_else(genre):
     assert sum(count_checked_boxes(genre, seed) for seed in range(3))
 
 
+@pytest.mark.parametrize("seed", [31, 40], ids=["logo under a coloured edge", "close caption"])
+def test_a_neighbours_ink_does_not_loosen_a_box(seed):
+    assert count_checked_boxes("wide_table", seed, long_side=1056)
+
+
 def test_a_seed_gives_one_sound_dataset_on_any_number_of_processes(tmp_path):
     assert command("data", "generate", "--out", tmp_path / "a", "--pages", 40, "--seed", 7).returncode == 0
     dataset = read_dataset(tmp_path / "a")
