@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from dataset_registry import ClassChoice
-from sparsedoc import starter
+from sparsedoc import Detector, starter
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.messages import text_table
 from sparsedoc.common.output_folder import EarlierFiles
@@ -18,7 +18,6 @@ from sparsedoc.engine.runs import run_job
 from sparsedoc.engine.training_job import Job
 from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
 from sparsedoc.evaluation.scoring import Scores, score
-from sparsedoc.inference.detector import Detector
 from sparsedoc.synthetic.writing import generate
 
 logger = logging.getLogger(__name__)
