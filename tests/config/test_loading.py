@@ -1,4 +1,7 @@
+import functools
+
 import pytest
+from detectron2.config import get_cfg
 
 from sparsedoc.common.errors import InputError
 from sparsedoc.config import load_config
@@ -68,3 +71,53 @@ def test_a_config_runs_no_code(tmp_path):
     with pytest.raises(InputError, match=r"c\.yaml"):
         load_config(tmp_path / "c.yaml")
     assert not (tmp_path / "ran").exists()
+
+
+MAIN_BRANCH = {
+    "DATALOADER.REPEAT_SQRT": True,
+    "FLOAT32_PRECISION": "",
+    "MODEL.ROI_BOX_HEAD.USE_FED_LOSS": False,
+    "MODEL.ROI_BOX_HEAD.USE_SIGMOID_CE": False,
+    "MODEL.ROI_BOX_HEAD.FED_LOSS_FREQ_WEIGHT_POWER": 0.5,
+    "MODEL.ROI_BOX_HEAD.FED_LOSS_NUM_CLASSES": 50,
+    "SOLVER.BASE_LR_END": 0.0,
+    "SOLVER.NUM_DECAYS": 3,
+    "SOLVER.RESCALE_INTERVAL": False,
+}
+AUTHORS = {
+    "SOLVER.WEIGHT_DECAY_BIAS": 0.0001,
+    "SOLVER.OPTIMIZER": "ADAMW",
+    "TEST.AUG.CVPODS_TTA": True,
+    "TEST.AUG.SCALE_FILTER": True,
+    "TEST.AUG.SCALE_RANGES": ([96, 10000], [0, 256]),
+}
+needs_release = pytest.mark.skipif("NUM_DECAYS" in get_cfg().SOLVER, reason="the main branch has these keys")
+
+
+def dump_with(path, settings):
+    """Writes every key of Detectron2's, as its `default_setup` does."""
+    cfg = get_cfg()
+    for key, value in settings.items():
+        *sections, name = key.split(".")
+        functools.reduce(getattr, sections, cfg)[name] = value
+    path.write_text(cfg.dump())
+    return path
+
+
+@pytest.mark.parametrize("settings", [MAIN_BRANCH, AUTHORS], ids=["main branch", "authors"])
+def test_a_dump_from_another_version_loads_but_its_mistyped_keys_do_not(settings, tmp_path, caplog):
+    cfg = load_config(dump_with(tmp_path / "config.yaml", settings | {"SOLVER.MAX_ITER": 123}))
+    check_config(cfg)
+    assert cfg.SOLVER.MAX_ITER == 123
+    assert not caplog.text
+    for key in ("SOLVER.NUM_DECAY", "TEST.AUG.SCALE_FILTERS"):
+        with pytest.raises(InputError, match=f"{key} is not a config key"):
+            load_config(dump_with(tmp_path / "config.yaml", settings | {key: 1}))
+
+
+@needs_release
+def test_a_foreign_setting_that_would_change_the_result_is_not_dropped_in_silence(tmp_path, caplog):
+    load_config(dump_with(tmp_path / "config.yaml", {"SOLVER.BASE_LR_END": 1e-5}))
+    assert "SOLVER.BASE_LR_END 1e-05 is ignored" in caplog.text
+    with pytest.raises(InputError, match="USE_SIGMOID_CE must be False"):
+        load_config(dump_with(tmp_path / "config.yaml", {"MODEL.ROI_BOX_HEAD.USE_SIGMOID_CE": True}))
