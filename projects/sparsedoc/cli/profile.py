@@ -31,5 +31,8 @@ def profile(
     check_config(cfg)
     tune_process()
     figures = profile_model(cfg, num_classes, repeats)
+    if as_json:
+        print(json.dumps(figures))
+        return
     rows = [(name, value if isinstance(value, str) else f"{value:,}") for name, value in figures.items()]
-    print(json.dumps(figures) if as_json else text_table([config_file, ""], rows))
+    print(text_table([config_file, ""], rows))

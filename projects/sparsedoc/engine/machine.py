@@ -3,7 +3,6 @@
 import ctypes
 import os
 import platform
-import threading
 import warnings
 
 import cv2
@@ -11,11 +10,16 @@ import torch
 from detectron2.utils import comm
 from detectron2.utils.file_io import PathManager
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+# These are options of mallopt, from glibc's malloc.h.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
 
 
 def tune_process() -> None:
-    """Process-wide settings, so they belong to a program's start rather than to an import."""
+    """Sets up memory allocation and threads for speed, and silences two libraries' needless messages.
+
+    The settings hold for the whole process, so a program calls this when it starts. No import does.
+    """
     if platform.libc_ver()[0] == "glibc":
         # By default each large tensor is fresh memory from the kernel, faulted in page by page.
         mallopt = ctypes.CDLL(None).mallopt
@@ -26,9 +30,5 @@ def tune_process() -> None:
     cv2.setNumThreads(1)  # The loader has threads of its own.
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(max(1, torch.get_num_threads() // comm.get_local_size()))
-    warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming")  # From Detectron2's anchors.
-    # TensorBoard's thread would print a full disk's error, which it also passes on to the run.
-    threading.excepthook = lambda failure: (
-        isinstance(failure.exc_value, OSError) or threading.__excepthook__(failure)
-    )
-    PathManager.set_logging(False)  # iopath's telemetry, which prints a traceback.
+    warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming")  # Detectron2's anchors cause it.
+    PathManager.set_logging(False)  # This is iopath's telemetry, which prints a traceback.
