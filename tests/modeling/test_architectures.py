@@ -1,17 +1,22 @@
 """Every config builds, and a narrow version of each architecture trains, saves and reloads."""
 
+import numpy as np
 import pytest
 import torch
 from detectron2.modeling import build_model
 from detectron2.structures import PolygonMasks
 from detectron2.utils.events import EventStorage
 
-from sparsedoc.checkpoint.model_file import ModelInfo, save_model
+from dataset_registry import read_dataset
+from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings, save_model
 from sparsedoc.checkpoint.weights import load_for_training, read_weights
 from sparsedoc.config import load_config
+from sparsedoc.data.loader import TrainingPages
 from sparsedoc.engine.profiling import profile_model
+from sparsedoc.engine.step import TrainingStep
+from sparsedoc.inference.pytorch import PyTorchRuntime
 from sparsedoc.modeling.building import model_for
-from tests.helpers import NARROW, ROOT, as_overrides, results_of, train, write_coco
+from tests.helpers import NARROW, ROOT, as_overrides, train, write_coco
 from tests.modeling.test_sparse_rcnn import page
 
 NARROWER = NARROW | {
@@ -78,12 +83,50 @@ def test_every_config_builds_and_names_its_starting_weights(path):
 def test_trains_on_boxes_alone_saves_and_reloads(name, precision, tmp_path):
     config, own = ARCHITECTURES[name]
     few = write_coco(tmp_path, {"a.png": [("table", (20, 30, 120, 150))], "empty.png": []})
-    run = train(
-        config, few, tmp_path / "run", NARROWER | own | {"MODEL.PRECISION": precision}, test=[str(few)]
-    )
-    settings = {"MODEL.WEIGHTS": run.model, "MODEL.PRECISION": precision, "MODEL.DEVICE": "cpu"}
-    again = train(None, None, tmp_path / "again", settings, eval_only=True, test=[str(few)])
-    assert results_of(again)["test"] == results_of(run)["test"]
+    # Thresholds of zero keep an untrained model's detections, so that there is something to compare.
+    settings = {
+        "MODEL.PRECISION": precision,
+        "MODEL.ROI_HEADS.SCORE_THRESH_TEST": 0.0,
+        "MODEL.YOLOF.SCORE_THRESH_TEST": 0.0,
+    }
+    cfg = load_config(config, as_overrides(NARROWER | own | settings))
+    torch.manual_seed(0)
+    model = model_for(cfg, 1)
+    dataset = read_dataset(few)
+    batch = next(TrainingPages(cfg, [dataset], dataset.classes).batches(0))
+    pixels = batch[0]["image"].permute(1, 2, 0)[None].numpy()
+    (untrained,) = PyTorchRuntime(cfg, model, ["table"]).run(pixels)
+    with EventStorage():
+        TrainingStep(cfg, model)(batch, rate=1e-3)
+    (trained,) = PyTorchRuntime(cfg, model, ["table"]).run(pixels)
+    assert len(trained.scores) > 0
+    assert trained.scores.tolist() != untrained.scores.tolist()
+
+    path = tmp_path / "model.safetensors"
+    save_model(path, model.state_dict(), ModelInfo(portable_settings(cfg), ["table"], [0.5], 1, 0.0))
+    (reloaded,) = PyTorchRuntime.load(path, "cpu", precision).run(pixels)
+    assert reloaded.scores.tolist() == trained.scores.tolist()
+    assert reloaded.boxes.tolist() == trained.boxes.tolist()
+
+
+@pytest.mark.parametrize("name", ["db_swin_s_cascade_mask_rcnn", "cdecnet", "yolof_r50", "timm srcnn"])
+def test_a_whole_run_writes_a_model_that_detects(name, tmp_path):
+    config, own = ARCHITECTURES[name]
+    few = write_coco(tmp_path, {"a.png": [("table", (20, 30, 120, 150))], "empty.png": []})
+    settings = NARROWER | own | {"MODEL.YOLOF.SCORE_THRESH_TEST": 0.0}
+    run = train(config, few, tmp_path / "run", settings, test=[str(few)])
+    (found,) = PyTorchRuntime.load(run.model, "cpu", "float32").run(np.full((1, 96, 64, 3), 255, np.uint8))
+    assert len(found.scores) > 0
+    assert np.isfinite(found.boxes).all()
+
+
+@pytest.mark.parametrize("config", [None, "configs/iiit_ar_13k/faster_rcnn_r50.yaml"], ids=["C4", "FPN"])
+def test_detectron2s_own_rcnn_ignores_unlabelled_classes_too(config):
+    settings = NARROWER | {"MODEL.META_ARCHITECTURE": "GeneralizedRCNN"}
+    model = model_for(load_config(config, as_overrides(settings)), 2)
+    with EventStorage():
+        model([page(2, classes=1, unlabelled_classes=[1])])["loss_cls"].backward()
+    assert (model.roi_heads.box_predictor.cls_score.bias.grad != 0).tolist() == [True, False, True]
 
 
 @pytest.mark.parametrize("name", [name for name in ARCHITECTURES if name != "timm srcnn"])
@@ -119,6 +162,7 @@ def test_the_fast_rcnn_equals_detectron2s(name):
     assert len(theirs) > 3
     torch.testing.assert_close(ours.scores, theirs.scores, atol=1e-4, rtol=0)
     torch.testing.assert_close(ours.pred_boxes.tensor, theirs.pred_boxes.tensor, atol=0.01, rtol=0)
+    assert 0 < theirs.pred_masks.float().mean() < 1
     assert (ours.pred_masks != theirs.pred_masks).float().mean() < 1e-3
 
 

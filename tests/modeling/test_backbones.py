@@ -51,6 +51,7 @@ def test_swin_takes_any_size_and_checkpointing_changes_no_gradient():
         assert last.shape == (2, 96, 4, 2)
         (last * torch.randn_like(last)).sum().backward()
         gradients.append(swin.patch_embed["proj"].weight.grad)
+    assert gradients[0].norm() > 0
     torch.testing.assert_close(*gradients)
 
 
@@ -160,8 +161,9 @@ def test_a_checkpoint_named_as_cbnetv2s_loads_from_its_zip(tmp_path):
 @pytest.mark.parametrize(("stride", "groups"), [(1, 1), (2, 4)])
 def test_deformable_convolution_equals_torchvisions(stride, groups):
     torch.manual_seed(0)
-    layer = DeformConv(8, 12, 3, stride, padding=1, groups=groups)
-    accelerate(layer)
+    model = torch.nn.Sequential(DeformConv(8, 12, 3, stride, padding=1, groups=groups))
+    accelerate(model)
+    (layer,) = model
     x = torch.randn(2, 8, 10, 14, requires_grad=True)
     offset = (3 * torch.randn(2, 18, 10 // stride, 14 // stride)).requires_grad_()
     results = layer(x, offset), deform_conv2d(x, offset, layer.weight.contiguous(), stride=stride, padding=1)

@@ -86,6 +86,6 @@ def random_crop(sample: Sample, side_range: Sequence[int], random: np.random.Gen
 def random_shift(sample: Sample, max_shift: int, random: np.random.Generator) -> Sample:
     """Shifts the page by whole pixels, which moves objects against YOLOF's coarse grid of anchors."""
     shift = random.integers(-max_shift, max_shift, 2, endpoint=True)
-    affine = np.column_stack([np.eye(2), shift])
+    affine = np.column_stack([np.eye(2), shift]).astype(float)
     pixels = cv2.warpAffine(sample.pixels, affine, sample.size, flags=cv2.INTER_NEAREST, borderValue=_WHITE)
     return sample.moved(pixels, affine)

@@ -33,8 +33,9 @@ class TrainingPages:
         self._unlabelled: list[list[int]] = []
         for dataset, count in zip(datasets, repeats, strict=True):
             positions = class_positions(classes, dataset.classes)
+            unlabelled = [index for index, position in enumerate(positions) if position < 0]
             self._datasets += [dataset.with_classes(classes)] * count
-            self._unlabelled += [[index for index, position in enumerate(positions) if position < 0]] * count
+            self._unlabelled += [unlabelled] * count
         self._starts = np.cumsum([0, *map(len, self._datasets)])
         self._mapper = PageMapper(cfg, is_train=True)
         self._workers = cfg.DATALOADER.NUM_WORKERS
@@ -44,19 +45,26 @@ class TrainingPages:
         self.order = BatchOrder(landscape, cfg.SOLVER.IMS_PER_BATCH, cfg.SEED)
 
     def batches(self, first_step: int) -> Generator[list[Page], None, None]:
-        rank, ranks = comm.get_rank(), comm.get_world_size()
-        shares = (
-            [(step, slot, index) for slot, index in enumerate(self.order[step])][rank::ranks]
-            for step in itertools.count(first_step)
-        )
-        return prefetch_map(lambda share: [self._load(*item) for item in share], shares, self._workers)
+        """Yields this rank's pages of each batch, from a step on."""
+        rank = comm.get_rank()
+        ranks = comm.get_world_size()
+
+        def plan(step: int) -> list[tuple[int, int, int]]:
+            whole_batch = [(step, slot, index) for slot, index in enumerate(self.order[step])]
+            return whole_batch[rank::ranks]
+
+        def load(share: list[tuple[int, int, int]]) -> list[Page]:
+            return [self._load(step, slot, index) for step, slot, index in share]
+
+        return prefetch_map(load, map(plan, itertools.count(first_step)), self._workers)
 
     def _load(self, step: int, slot: int, index: int, failures: int = 0) -> Page:
+        """Returns a page, given its place in the step's batch and its index among all datasets' pages."""
         part = int(np.searchsorted(self._starts, index, side="right")) - 1
         record = self._datasets[part][index - self._starts[part]]
-        seeds = (
-            np.random.SeedSequence([self.order.seed, step]).generate_state(self.order.batch_size + 1).tolist()
-        )
+        # There is a seed for each page of the batch, and a last one for the size that they may share.
+        step_seed = np.random.SeedSequence([self.order.seed, step])
+        seeds = step_seed.generate_state(self.order.batch_size + 1).tolist()
         record |= {"seed": seeds[slot], "unlabelled_classes": self._unlabelled[part]}
         if self._one_size:
             record["size_seed"] = seeds[-1]

@@ -128,7 +128,7 @@ def _instances(annotations: Sequence[Record], sample: Sample, with_masks: bool) 
     )
     if with_masks:
         masks = []
-        for index in np.flatnonzero(visible):
+        for index in np.flatnonzero(visible).tolist():
             polygons = _polygons(annotations[index], sample)
             if not polygons:  # The mask is then the filled box.
                 polygons = [sample.corners(boxes[[index]]).ravel()]

@@ -6,10 +6,11 @@ import numpy as np
 
 
 class BatchOrder:
-    """Any step's batch can be asked for, so resuming needs no saved state and no replay."""
+    """The indices of each step's pages. Any step can be asked for, so resuming needs no saved state."""
 
     def __init__(self, groups: np.ndarray, batch_size: int, seed: int) -> None:
-        """
+        """Prepares the order of as many pages as `groups` has entries.
+
         Args:
             groups: a number for each page. Pages of one group are batched together where possible.
         """
@@ -23,12 +24,13 @@ class BatchOrder:
     def __getitem__(self, step: int) -> list[int]:
         epoch, position = divmod(step, self.steps_per_epoch)
         if epoch != self._epoch:
-            self._epoch, self._batches = epoch, self._shuffled(epoch)
+            self._batches = self._shuffled(epoch)
+            self._epoch = epoch
         return self._batches[position].tolist()
 
     def _shuffled(self, epoch: int) -> np.ndarray:
         random = np.random.default_rng([self.seed, epoch])
-        # Every page once, and a few again to fill the last batch.
+        # Every page comes once, and a few come again to fill the last batch.
         pages = np.resize(random.permutation(len(self.groups)), self.steps_per_epoch * self.batch_size)
         pages = pages[np.argsort(self.groups[pages], kind="stable")]
         return random.permutation(pages.reshape(-1, self.batch_size))

@@ -10,9 +10,11 @@ from sparsedoc.inference.runtime import Runtime
 
 
 class Tolerance(NamedTuple):
-    least_iou: float
-    score: float
-    least_share: float  # Never all: rounding can send a box to another pyramid level.
+    """How closely an export must agree with PyTorch."""
+
+    least_iou: float  # between two detections that count as the same
+    score: float  # the largest difference between their scores
+    least_share: float  # of the detections; it is never 1, as rounding can send a box to another level
 
 
 EXACT = Tolerance(least_iou=0.99, score=0.002, least_share=0.95)
@@ -22,23 +24,27 @@ QUANTISED = Tolerance(least_iou=0.75, score=0.2, least_share=0.85)
 def agreeing_share(
     first: Runtime, second: Runtime, batches: Iterable[np.ndarray], tolerance: Tolerance
 ) -> float:
-    """The share of either side's leading detections that the other side has too."""
-    agreed = []
+    """Returns the share of either runtime's confident detections that the other finds too."""
+    thresholds = first.card.thresholds
+    matched: list[bool] = []
     for batch in batches:
-        for pair in zip(first.run(batch), second.run(batch), strict=True):
-            for own, other in (pair, pair[::-1]):
-                agreed += _has_twin(_leading(own, first.card.thresholds), other, tolerance).tolist()
-    return float(np.mean(agreed)) if agreed else 0.0
+        for from_first, from_second in zip(first.run(batch), second.run(batch), strict=True):
+            matched += _has_match(_confident(from_first, thresholds), from_second, tolerance).tolist()
+            matched += _has_match(_confident(from_second, thresholds), from_first, tolerance).tolist()
+    return float(np.mean(matched)) if matched else 0.0
 
 
-def _leading(found: Detections, thresholds: Sequence[float]) -> Detections:
-    """Those that reach their threshold, and the best even if none does. NaN is kept, to disagree."""
+def _confident(found: Detections, thresholds: Sequence[float]) -> Detections:
+    """Returns the detections that reach their threshold, and the best one even if none does."""
+    # The comparisons are negated so that a NaN is kept, and then disagrees.
     found = found.take(~(found.boxes[:, 2:] <= found.boxes[:, :2]).any(1))
-    least = np.minimum(np.asarray(thresholds)[found.labels], found.scores.max(initial=0))
-    return found.take(~(found.scores < least))
+    required = np.minimum(np.asarray(thresholds)[found.labels], found.scores.max(initial=0))
+    return found.take(~(found.scores < required))
 
 
-def _has_twin(own: Detections, other: Detections, tolerance: Tolerance) -> np.ndarray:
+def _has_match(own: Detections, other: Detections, tolerance: Tolerance) -> np.ndarray:
     _, iou = box_overlaps(own.boxes[:, None], other.boxes)
-    close = (iou >= tolerance.least_iou) & (np.abs(own.scores[:, None] - other.scores) <= tolerance.score)
-    return (close & (own.labels[:, None] == other.labels)).any(1)
+    same_box = iou >= tolerance.least_iou
+    same_score = np.abs(own.scores[:, None] - other.scores) <= tolerance.score
+    same_label = own.labels[:, None] == other.labels
+    return (same_box & same_score & same_label).any(1)

@@ -17,24 +17,29 @@ def _with_fpn(cfg: CfgNode, trunk: Backbone) -> FPN:
 
 @BACKBONE_REGISTRY.register()
 def build_swin_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
+    """Builds a Swin Transformer without an FPN."""
     return SwinTransformer(cfg)
 
 
 @BACKBONE_REGISTRY.register()
 def build_swin_fpn_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
+    """Builds a Swin Transformer under an FPN."""
     return _with_fpn(cfg, SwinTransformer(cfg))
 
 
 @BACKBONE_REGISTRY.register()
 def build_timm_fpn_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
+    """Builds the network that `MODEL.TIMM.NAME` names, under an FPN."""
     return _with_fpn(cfg, TimmBackbone(cfg))
 
 
 @BACKBONE_REGISTRY.register()
 def build_cbnet_fpn_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
+    """Builds a composite backbone under an FPN."""
     return _with_fpn(cfg, CBNet(cfg, input_shape))
 
 
 @BACKBONE_REGISTRY.register()
 def build_cbnet_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> Backbone:
+    """Builds a composite backbone without an FPN, as YOLOF needs."""
     return CBNet(cfg, input_shape)

@@ -4,7 +4,7 @@ A pooled value is a weighted sum of a few cells, so all levels and pages can be 
 table by `embedding_bag`. That needs no branch per level and works in 16 bits.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +12,14 @@ from torch.nn import functional as F
 
 from sparsedoc.modeling.pyramid import Pyramid
 
+_OFF_THE_MAP = -2.0  # A sample at this position reads no cell.
+
 
 class _Gather(torch.autograd.Function):
-    """out[i] = the sum of weights[j] * table[cells[j]] for j from starts[i] up to starts[i + 1]."""
+    """Sums weighted rows of a table in groups, which `embedding_bag` calls bags.
+
+    Bag i is the sum of weights[j] * table[cells[j]] for j from starts[i] up to starts[i + 1].
+    """
 
     @staticmethod
     def forward(ctx: Any, table: Tensor, cells: Tensor, weights: Tensor, starts: Tensor) -> Tensor:
@@ -25,27 +30,37 @@ class _Gather(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        # The transposed gather. It is faster than the built-in backward pass, and sums in float32.
+        # This is the transposed gather, which beats the built-in backward pass and sums in float32.
         cells, weights, starts = ctx.saved_tensors
         if not len(cells):
             return gradient.new_zeros(ctx.table_length, gradient.shape[1]), None, None, None
-        ordered, order = cells.sort(stable=True)
-        readers = torch.repeat_interleave(starts.diff(), output_size=len(cells))[order]
-        firsts = torch.searchsorted(
-            ordered, torch.arange(ctx.table_length, dtype=cells.dtype, device=cells.device)
-        )
+        sorted_cells, order = cells.sort(stable=True)
+        bags = torch.repeat_interleave(starts.diff(), output_size=len(cells))[order]
+        all_cells = torch.arange(ctx.table_length, dtype=cells.dtype, device=cells.device)
+        cell_starts = torch.searchsorted(sorted_cells, all_cells)
         summed = F.embedding_bag(
-            readers, gradient.contiguous(), firsts, mode="sum", per_sample_weights=weights[order]
+            bags, gradient.contiguous(), cell_starts, mode="sum", per_sample_weights=weights[order]
         )
         return summed, None, None, None
+
+
+class _AxisTaps(NamedTuple):
+    """The cells that every bin of every box reads along one axis, in order of box and bin."""
+
+    bins: Tensor  # (taps,) the box's index times the resolution, plus the bin's position
+    cells: Tensor  # (taps,) a row or a column of the box's level
+    weights: Tensor  # (taps,)
 
 
 class GatherPooler(nn.Module):
     """Equals Detectron2's `ROIPooler` of type ROIAlignV2, with channels last in the result."""
 
     def __init__(self, *, resolution: int, sampling_ratio: int, canonical_size: int = 224) -> None:
-        """
+        """Sets the pooled size.
+
         Args:
+            resolution: the number of bins along each side of a box.
+            sampling_ratio: the samples along each side of a bin. 0 takes one for each cell that it spans.
             canonical_size: the side from which a box reads the level of stride 16.
         """
         super().__init__()
@@ -54,12 +69,13 @@ class GatherPooler(nn.Module):
         self.sampling_ratio = sampling_ratio
 
     def levels(self, boxes: Tensor, strides: Tensor) -> Tensor:
-        """The index of the level that each xyxy box reads."""
+        """Returns the index of the level that each xyxy box reads."""
         side = ((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])).sqrt()
         return (side[:, None] >= self.canonical_size / 16 * strides[1:]).sum(1)
 
     def forward(self, pyramid: Pyramid, boxes: Tensor, pages: Tensor) -> Tensor:
-        """
+        """Pools the features under each box.
+
         Args:
             boxes: (boxes, 4) xyxy in pixels. No gradient flows to them.
             pages: (boxes,) the index in the batch of each box's page.
@@ -87,24 +103,27 @@ class GatherPooler(nn.Module):
         finished = cells(start, height, width).masked_fill(small[:, None, None], 0)
         unfinished = cells(start, height + 2, width + 2)[small]
         pooled = _gather(pyramid.table, finished, weights)
-        return pooled.index_put(
-            (small,), _pool_then_convolve(pyramid, unfinished, weights[small]).to(pooled.dtype)
-        )
+        convolved = _pool_then_convolve(pyramid, unfinished, weights[small])
+        return pooled.index_put((small,), convolved.to(pooled.dtype))
 
     def _samples(
         self, low: Tensor, high: Tensor, length: Tensor, samples: int | Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Where each bin samples along one axis, and with what weights: (boxes, resolution, samples).
+        """Returns where each bin samples along one axis, and with what weights: (boxes, resolution, samples).
 
         Args:
             samples: how many a bin takes: one number, or one for each box.
         """
-        counts = samples if isinstance(samples, int) else samples[:, None, None]
-        steps = torch.arange(samples if isinstance(samples, int) else int(samples.max()), device=low.device)
-        fractions = (
-            torch.arange(self.resolution, device=low.device)[:, None] + (steps + 0.5) / counts
-        ) / self.resolution
-        points = (low[:, None, None] + fractions * (high - low)[:, None, None]).nan_to_num(-2.0)
+        counts: int | Tensor
+        if isinstance(samples, int):
+            counts = samples
+            steps = torch.arange(samples, device=low.device)
+        else:
+            counts = samples[:, None, None]
+            steps = torch.arange(int(samples.max()), device=low.device)
+        bins = torch.arange(self.resolution, device=low.device)[:, None]
+        fractions = (bins + (steps + 0.5) / counts) / self.resolution
+        points = (low[:, None, None] + fractions * (high - low)[:, None, None]).nan_to_num(_OFF_THE_MAP)
         last = length[:, None, None] - 1
         taken = (points >= -1) & (points <= last + 1) & (steps < counts)
         return points.clamp(min=0).minimum(last), taken / counts
@@ -112,72 +131,93 @@ class GatherPooler(nn.Module):
     def _taps(
         self, low: Tensor, high: Tensor, length: Tensor, samples: int | Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The cells on either side of each sample, and their weights: (boxes, resolution, taps)."""
+        """Returns the cells on either side of each sample, and their weights: (boxes, resolution, taps)."""
         points, weights = self._samples(low, high, length, samples)
         before = points.long()
+        after = (before + 1).minimum(length[:, None, None] - 1)
         beyond = points - before
-        cells = torch.stack([before, (before + 1).minimum(length[:, None, None] - 1)], dim=3)
-        return cells.flatten(2), (torch.stack([1 - beyond, beyond], dim=3) * weights[..., None]).flatten(2)
+        cells = torch.stack([before, after], dim=3)
+        weights = torch.stack([1 - beyond, beyond], dim=3) * weights[..., None]
+        return cells.flatten(2), weights.flatten(2)
 
     def _adaptive(self, table: Tensor, boxes: Tensor, start: Tensor, height: Tensor, width: Tensor) -> Tensor:
-        """With no sampling ratio a bin takes a sample for each cell that it spans, so bags differ in size."""
+        """Pools with a sample for each cell that a bin spans, so that bags differ in size.
+
+        Args:
+            boxes: (boxes, 4) xyxy in the cells of each box's level.
+            start: (boxes,) the row of `table` where the map of each box's level and page begins.
+        """
         side = self.resolution
         if not len(boxes):
             return table[:0, None].expand(0, side * side, -1)
-        axes = []
-        for low, high, length in ((boxes[:, 1], boxes[:, 3], height), (boxes[:, 0], boxes[:, 2], width)):
-            samples = ((high - low) / side).ceil().long()
-            cells, weights = self._taps(low, high, length, samples.clamp(min=1))
-            # Neighbouring samples share cells, so each bin reads one short run of them.
-            offsets = cells - cells[..., :1]
-            run = weights.new_zeros(len(boxes), side, int(offsets.max()) + 1).scatter_add_(
-                2, offsets, weights
-            )
-            box, position, offset = (run * (samples > 0)[:, None, None]).nonzero(as_tuple=True)
-            axes.append((box * side + position, cells[box, position, 0] + offset, run[box, position, offset]))
-        (row_bins, rows, row_weights), (column_bins, columns, column_weights) = axes
-        row_counts, column_counts = (
-            bins.bincount(minlength=len(boxes) * side) for bins in (row_bins, column_bins)
+        rows = self._adaptive_taps(boxes[:, 1], boxes[:, 3], height)
+        columns = self._adaptive_taps(boxes[:, 0], boxes[:, 2], width)
+        box_of_row = rows.bins // side
+        row_starts = start[box_of_row] + rows.cells * width[box_of_row]
+
+        # There is a bag for each box, bin row and bin column, which pairs all its rows with all its columns.
+        row_counts, first_rows = _taps_by_bag(rows.bins, len(boxes), (side, 1))
+        column_counts, first_columns = _taps_by_bag(columns.bins, len(boxes), (1, side))
+        # A line is one row of one bag.
+        row_of_line, bag_of_line = _ranges(row_counts, first_rows)
+        column_of_tap, line_of_tap = _ranges(column_counts[bag_of_line], first_columns[bag_of_line])
+        cells = row_starts[row_of_line][line_of_tap] + columns.cells[column_of_tap]
+        weights = rows.weights[row_of_line][line_of_tap] * columns.weights[column_of_tap]
+        bag_starts = F.pad((row_counts * column_counts).cumsum(0), (1, 0))
+        return _Gather.apply(table, cells.int(), weights, bag_starts.int()).unflatten(0, (len(boxes), -1))
+
+    def _adaptive_taps(self, low: Tensor, high: Tensor, length: Tensor) -> _AxisTaps:
+        samples = ((high - low) / self.resolution).ceil().long()
+        cells, weights = self._taps(low, high, length, samples.clamp(min=1))
+        # Neighbouring samples share cells, so each bin reads one short run of them.
+        offsets = cells - cells[..., :1]
+        run_weights = weights.new_zeros(len(low), self.resolution, int(offsets.max()) + 1)
+        run_weights.scatter_add_(2, offsets, weights)
+        box, position, offset = (run_weights * (samples > 0)[:, None, None]).nonzero(as_tuple=True)
+        return _AxisTaps(
+            bins=box * self.resolution + position,
+            cells=cells[box, position, 0] + offset,
+            weights=run_weights[box, position, offset],
         )
-        rows = start[row_bins // side] + rows * width[row_bins // side]
-        # Each bag pairs every row of its bin with every column.
-        bag_rows, bag_columns = (
-            torch.stack([counts, counts.cumsum(0) - counts])
-            .view(2, -1, *shape)
-            .expand(-1, -1, side, side)
-            .flatten(1)
-            for counts, shape in ((row_counts, (side, 1)), (column_counts, (1, side)))
-        )
-        line_rows, line_bags = _ranges(*bag_rows)
-        tap_columns, tap_lines = _ranges(*bag_columns[:, line_bags])
-        cells = rows[line_rows][tap_lines] + columns[tap_columns]
-        weights = row_weights[line_rows][tap_lines] * column_weights[tap_columns]
-        starts = F.pad((bag_rows[0] * bag_columns[0]).cumsum(0), (1, 0))
-        return _Gather.apply(table, cells.int(), weights, starts.int()).unflatten(0, (len(boxes), -1))
+
+
+def _taps_by_bag(bins: Tensor, boxes: int, shape: tuple[int, int]) -> tuple[Tensor, Tensor]:
+    """Returns how many taps each bag has along one axis, and the index of its first.
+
+    Args:
+        shape: (resolution, 1) for the rows, or (1, resolution) for the columns.
+    """
+    side = max(shape)
+
+    def for_each_bag(by_bin: Tensor) -> Tensor:
+        return by_bin.view(boxes, *shape).expand(-1, side, side).flatten()
+
+    counts = bins.bincount(minlength=boxes * side)
+    return for_each_bag(counts), for_each_bag(counts.cumsum(0) - counts)
 
 
 def _ranges(counts: Tensor, firsts: Tensor) -> tuple[Tensor, Tensor]:
-    """The ranges of `counts` numbers from `firsts`, end to end, and each number's range."""
-    owners = torch.repeat_interleave(counts)
-    return torch.arange(len(owners), device=counts.device) + (firsts + counts - counts.cumsum(0))[
-        owners
-    ], owners
+    """Returns ranges of `counts` numbers from `firsts`, end to end, and the index of each number's range."""
+    range_indices = torch.repeat_interleave(counts)
+    offsets = firsts + counts - counts.cumsum(0)
+    positions = torch.arange(len(range_indices), device=counts.device)
+    return positions + offsets[range_indices], range_indices
 
 
 def _by_bin(taps: Tensor) -> Tensor:
-    """(boxes, bin row, bin column, row tap, column tap) to (boxes, bins, taps)."""
+    """Reshapes (boxes, bin row, bin column, row tap, column tap) to (boxes, bins, taps)."""
     return taps.flatten(3).flatten(1, 2)
 
 
 def _gather(table: Tensor, cells: Tensor, weights: Tensor) -> Tensor:
-    """For bags of one size, along the last axis."""
+    """Sums weighted rows of the table along the last axis of `cells` and `weights`."""
     starts = torch.arange(0, cells.numel() + 1, cells.shape[-1], dtype=cells.dtype, device=cells.device)
     pooled = _Gather.apply(table, cells.flatten(), weights.flatten(), starts)
     return pooled.unflatten(0, cells.shape[:-1])
 
 
 def _pool_then_convolve(pyramid: Pyramid, cells: Tensor, weights: Tensor) -> Tensor:
-    """Pooling and convolution are both linear, so pool the nine shifted maps and apply the kernel after."""
+    """Pools nine shifted maps and then applies the 3×3 kernel. Both are linear, so the order is free."""
     steps = torch.arange(3, dtype=cells.dtype, device=cells.device)
     shifts = (steps[:, None] * (pyramid.maps[0].shape[3] + 2) + steps).view(9, 1)
     patches = _gather(

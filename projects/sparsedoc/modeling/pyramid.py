@@ -9,10 +9,13 @@ from detectron2.modeling import FPN, Backbone
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sparsedoc.modeling.library_internals import fpn_averages_levels
+
 
 @dataclass
 class Pyramid:
-    """
+    """The feature maps that boxes are pooled from.
+
     Attributes:
         maps: (pages, channels, height, width) for each level, finest first.
         strides: pixels per cell for each level.
@@ -25,8 +28,9 @@ class Pyramid:
 
     @cached_property
     def table(self) -> Tensor:
-        """(cells, channels): every cell of every finished level, by level, page, row and column."""
-        return torch.cat([_cells(level) for level in self.maps[self.deferred is not None :]])
+        """Every cell of every finished level, as (cells, channels), by level, page, row and column."""
+        finished = self.maps if self.deferred is None else self.maps[1:]
+        return torch.cat([_cells(level) for level in finished])
 
     @cached_property
     def bordered(self) -> Tensor:
@@ -35,12 +39,14 @@ class Pyramid:
 
     @cached_property
     def deferred_table(self) -> Tensor:
+        """Every cell of `bordered`, as (cells, channels)."""
         return _cells(self.bordered)
 
     @cached_property
     def layout(self) -> Tensor:
-        """(levels, 4): each level's stride, height, width and first row in `table`."""
-        rows, start = [], 0
+        """Each level's stride, height, width and first row in `table`, as (levels, 4)."""
+        rows = []
+        start = 0
         for index, (level, stride) in enumerate(zip(self.maps, self.strides, strict=True)):
             pages, _, height, width = level.shape
             rows.append((stride, height, width, start))
@@ -54,25 +60,27 @@ def _cells(level: Tensor) -> Tensor:
 
 
 def trunk_of(backbone: nn.Module) -> nn.Module:
-    """The backbone proper, without its FPN. The functions below take it from there."""
+    """Returns the backbone without its FPN. The functions below continue from its outputs."""
     return backbone.bottom_up if isinstance(backbone, FPN) else backbone
 
 
 def fpn_maps(backbone: nn.Module, stages: dict[str, Tensor]) -> dict[str, Tensor]:
-    """What the backbone would return, given its trunk's `stages`."""
+    """Returns what the backbone would, given its trunk's `stages`."""
     if not isinstance(backbone, FPN):
         return stages
     maps = {name: output(level) for name, (level, output) in _merged_levels(backbone, stages).items()}
-    if (top := backbone.top_block) is not None:
+    top = backbone.top_block
+    if top is not None:
         extra_names = list(backbone.output_shape())[len(maps) :]
-        maps.update(zip(extra_names, top((maps | stages)[top.in_feature]), strict=True))
+        extra_maps = top((maps | stages)[top.in_feature])
+        maps.update(zip(extra_names, extra_maps, strict=True))
     return maps
 
 
 def fpn_pyramid(
     backbone: Backbone, stages: dict[str, Tensor], names: Sequence[str], defer_finest: bool
 ) -> Pyramid:
-    """The levels in `names`, given the trunk's `stages`.
+    """Returns the levels in `names`, given the trunk's `stages`.
 
     The finest level's output convolution is a quarter of a ResNet-50 FPN's arithmetic, and only
     small boxes read it. With `defer_finest`, pooling computes it for just those boxes.
@@ -88,7 +96,7 @@ def fpn_pyramid(
 
 
 def _merged_levels(fpn: FPN, stages: dict[str, Tensor]) -> dict[str, tuple[Tensor, nn.Conv2d]]:
-    """The top-down pass: each level's map, and the output convolution that it has yet to go through."""
+    """Runs the top-down pass, and returns each level's map with the output convolution that it needs."""
     merged = {}
     above = None
     names = list(fpn.output_shape())[: len(fpn.in_features)]
@@ -98,7 +106,8 @@ def _merged_levels(fpn: FPN, stages: dict[str, Tensor]) -> dict[str, tuple[Tenso
         level = lateral(stages[stage])
         if above is not None:
             level += F.interpolate(above, scale_factor=2.0).to(level.dtype)
-            if fpn._fuse_type == "avg":
+            if fpn_averages_levels(fpn):
                 level /= 2
-        merged[name], above = (level, output), level
+        merged[name] = (level, output)
+        above = level
     return merged

@@ -4,7 +4,6 @@ timm's model shifts a map before padding it, so it does not give the official ou
 the window does not divide. Tokens are (pages, height, width, channels) throughout.
 """
 
-import functools
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
@@ -18,11 +17,13 @@ from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 from torchvision.ops import StochasticDepth
 
+from sparsedoc.modeling.precision import autocast_dtype
+
 _PATCH = 4
 
 
 def _into_windows(tokens: Tensor, window: int) -> Tensor:
-    """(pages × windows, window², channels)"""
+    """Returns the tokens as (pages × windows, window², channels)."""
     grid = tokens.unflatten(2, (-1, window)).unflatten(1, (-1, window))
     return grid.transpose(2, 3).reshape(-1, window * window, tokens.shape[3])
 
@@ -33,13 +34,16 @@ def _out_of_windows(windows: Tensor, window: int, height: int, width: int) -> Te
 
 
 def _seam_mask(height: int, width: int, window: int, like: Tensor) -> Tensor:
-    """(windows, 1, window², window²): parts tokens that only the cyclic shift has put in one window."""
-    rows, columns = (torch.arange(side, device=like.device) >= side - window // 2 for side in (height, width))
-    sides = _into_windows((2 * rows[:, None] + columns)[None, :, :, None], window)
+    """Returns a (windows, 1, window², window²) bias that parts tokens which only the shift has joined."""
+    wrapped_rows = torch.arange(height, device=like.device) >= height - window // 2
+    wrapped_columns = torch.arange(width, device=like.device) >= width - window // 2
+    sides = _into_windows((2 * wrapped_rows[:, None] + wrapped_columns)[None, :, :, None], window)
     return ((sides != sides.transpose(1, 2)) * -100.0).to(like.dtype)[:, None]
 
 
 class WindowAttention(nn.Module):
+    """Self-attention within square windows, which may be shifted by half their side."""
+
     pair_offsets: Tensor
 
     def __init__(self, *, width: int, heads: int, window: int, shifted: bool) -> None:
@@ -51,30 +55,27 @@ class WindowAttention(nn.Module):
         self.proj = nn.Linear(width, width)
         self.relative_position_bias_table = nn.Parameter(0.02 * torch.randn((2 * window - 1) ** 2, heads))
         places = (torch.arange(window)[:, None] * (2 * window - 1) + torch.arange(window)).flatten()
-        self.register_buffer(
-            "pair_offsets", places[:, None] - places + 2 * window * (window - 1), persistent=False
-        )
+        # This is the row of the bias table for each pair of tokens in a window.
+        pair_offsets = places[:, None] - places + 2 * window * (window - 1)
+        self.register_buffer("pair_offsets", pair_offsets, persistent=False)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """Returns new tokens of the same shape."""
         pages, height, width, _ = tokens.shape
-        if torch.is_autocast_enabled(tokens.device.type):  # Before the copies below, to halve them.
-            tokens = tokens.to(torch.get_autocast_dtype(tokens.device.type))
+        # Converting to 16 bits now halves the copies below.
+        tokens = tokens.to(autocast_dtype(tokens.device) or tokens.dtype)
         tokens = F.pad(tokens, (0, 0, 0, -width % self.window, 0, -height % self.window))
-        padded = tokens.shape[1], tokens.shape[2]
-        bias = (
-            self.relative_position_bias_table[self.pair_offsets]
-            .permute(2, 0, 1)[None]
-            .to(tokens.dtype)
-            .contiguous()
-        )
+        _, padded_height, padded_width, _ = tokens.shape
+        bias = self.relative_position_bias_table[self.pair_offsets]
+        bias = bias.permute(2, 0, 1)[None].to(tokens.dtype).contiguous()
         if self.shift:
             tokens = tokens.roll((-self.shift, -self.shift), (1, 2))
-            bias = bias + _seam_mask(*padded, self.window, tokens).repeat(pages, 1, 1, 1)
-        query, key, value = (
-            self.qkv(_into_windows(tokens, self.window)).unflatten(2, (3, self.heads, -1)).unbind(2)
-        )
-        mixed = _attend(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias)
-        tokens = _out_of_windows(self.proj(mixed.transpose(1, 2).flatten(2)), self.window, *padded)
+            bias = bias + _seam_mask(padded_height, padded_width, self.window, tokens).repeat(pages, 1, 1, 1)
+        projected = self.qkv(_into_windows(tokens, self.window))
+        query, key, value = projected.unflatten(2, (3, self.heads, -1)).unbind(2)
+        attended = _attend(query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), bias)
+        windows = self.proj(attended.transpose(1, 2).flatten(2))
+        tokens = _out_of_windows(windows, self.window, padded_height, padded_width)
         if self.shift:
             tokens = tokens.roll((self.shift, self.shift), (1, 2))
         return tokens[:, :height, :width]
@@ -88,9 +89,12 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
 
 
 class SwinBlock(nn.Module):
+    """Window attention and an MLP, each with a residual connection."""
+
     def __init__(self, *, attention: WindowAttention, width: int, drop_path: float) -> None:
         super().__init__()
-        self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.norm1 = nn.LayerNorm(width)
+        self.norm2 = nn.LayerNorm(width)
         self.attn = attention
         self.mlp = nn.Sequential(
             OrderedDict(fc1=nn.Linear(width, 4 * width), act=nn.GELU(), fc2=nn.Linear(4 * width, width))
@@ -98,23 +102,29 @@ class SwinBlock(nn.Module):
         self.drop_path = StochasticDepth(drop_path, "row")
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """Returns new tokens of the same shape."""
         tokens = tokens + self.drop_path(self.attn(self.norm1(tokens)))
         return tokens + self.drop_path(self.mlp(self.norm2(tokens)))
 
 
 class PatchMerging(nn.Module):
+    """The downsampling between two stages."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(4 * width)
         self.reduction = nn.Linear(4 * width, 2 * width, bias=False)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """Returns tokens of half the height and width, and twice the channels."""
         tokens = F.pad(tokens, (0, 0, 0, tokens.shape[2] % 2, 0, tokens.shape[1] % 2))
         quarters = [tokens[:, row::2, column::2] for column in (0, 1) for row in (0, 1)]
         return self.reduction(self.norm(torch.cat(quarters, dim=3)))
 
 
 class SwinTransformer(Backbone):
+    """Swin Transformer (Liu et al., 2021), with its stages named res2 to res5."""
+
     layers: Any
 
     @configurable
@@ -130,7 +140,8 @@ class SwinTransformer(Backbone):
         out_features: Sequence[str],
         freeze_at: int,
     ) -> None:
-        """
+        """Builds a stage for each entry of `depths` and `heads`.
+
         Args:
             checkpointing: recompute each block in the backward pass, to save memory.
             freeze_at: as for a ResNet: 1 freezes the patch embedding, 2 the first stage too.
@@ -144,20 +155,19 @@ class SwinTransformer(Backbone):
         self._out_features = list(out_features)
         self._out_feature_strides = {f"res{index + 2}": _PATCH << index for index in range(len(depths))}
         self._out_feature_channels = {f"res{index + 2}": width << index for index in range(len(depths))}
-        rates = iter(np.linspace(0, drop_path, sum(depths)).tolist())
-        for index, (depth, count) in enumerate(zip(depths, heads, strict=True)):
-            attention = functools.partial(WindowAttention, width=width << index, heads=count, window=window)
-            blocks = [
-                SwinBlock(
-                    attention=attention(shifted=block % 2 == 1), width=width << index, drop_path=next(rates)
-                )
-                for block in range(depth)
-            ]
-            self.layers.append(nn.ModuleDict({"blocks": nn.ModuleList(blocks)}))
+        drop_rates = iter(np.linspace(0, drop_path, sum(depths)).tolist())
+        for index, (depth, stage_heads) in enumerate(zip(depths, heads, strict=True)):
+            channels = width << index
+            blocks = nn.ModuleList()
+            for position in range(depth):
+                shifted = position % 2 == 1
+                attention = WindowAttention(width=channels, heads=stage_heads, window=window, shifted=shifted)
+                blocks.append(SwinBlock(attention=attention, width=channels, drop_path=next(drop_rates)))
+            self.layers.append(nn.ModuleDict({"blocks": blocks}))
             if index < len(depths) - 1:
-                self.layers[index]["downsample"] = PatchMerging(width << index)
+                self.layers[index]["downsample"] = PatchMerging(channels)
             if f"res{index + 2}" in out_features:
-                self.add_module(f"norm{index}", nn.LayerNorm(width << index))
+                self.add_module(f"norm{index}", nn.LayerNorm(channels))
         for module in self.modules():
             if isinstance(module, nn.Linear):
                 nn.init.normal_(module.weight, std=0.02)
@@ -165,6 +175,7 @@ class SwinTransformer(Backbone):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """Returns the constructor's arguments."""
         swin = cfg.MODEL.SWIN
         return {
             "width": swin.EMBED_DIM,
@@ -178,6 +189,7 @@ class SwinTransformer(Backbone):
         }
 
     def freeze(self, freeze_at: int) -> None:
+        """Stops training that many parts: first the patch embedding, and then one stage after another."""
         for part in [self.patch_embed, *self.layers][:freeze_at]:
             part.requires_grad_(False)
             for module in part.modules():
@@ -185,20 +197,23 @@ class SwinTransformer(Backbone):
                     module.p = 0.0
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        outputs, x = {}, self.embed(images)
+        """Returns the stages' (pages, channels, height, width) outputs by name."""
+        outputs = {}
+        x = self.embed(images)
         for index in range(len(self.layers)):
             outputs[f"res{index + 2}"], x = self.stage(index, x)
         return {name: outputs[name] for name in self._out_features}
 
     def embed(self, images: Tensor) -> Tensor:
+        """Returns the first stage's input: (pages, channels, height / 4, width / 4)."""
         images = F.pad(images, (0, -images.shape[3] % _PATCH, 0, -images.shape[2] % _PATCH))
-        return self.patch_embed["norm"](self.patch_embed["proj"](images).permute(0, 2, 3, 1)).permute(
-            0, 3, 1, 2
-        )
+        tokens = self.patch_embed["proj"](images).permute(0, 2, 3, 1)
+        return self.patch_embed["norm"](tokens).permute(0, 3, 1, 2)
 
     def stage(self, index: int, x: Tensor) -> tuple[Tensor, Tensor]:
-        """A stage's output and the next stage's input, both (pages, channels, height, width) like `x`."""
-        layer, tokens = self.layers[index], x.permute(0, 2, 3, 1).float()  # The long sum stays in float32.
+        """Returns a stage's output and the next stage's input, both (pages, channels, height, width)."""
+        layer = self.layers[index]
+        tokens = x.permute(0, 2, 3, 1).float()  # The long sum of residuals stays in float32.
         for block in layer["blocks"]:
             recompute = self.checkpointing and self.training
             tokens = checkpoint(block, tokens, use_reentrant=False) if recompute else block(tokens)

@@ -13,11 +13,13 @@ from sparsedoc.common.errors import InputError, first_line, suggestion
 
 
 class TimmBackbone(Backbone):
+    """A network from timm, whose outputs are named res2 to res5 by their strides."""
+
     timm: Any
 
     @configurable
     def __init__(self, *, name: str, options: dict[str, Any], out_features: Sequence[str]) -> None:
-        import timm  # Slow to import.
+        import timm  # It is slow to import.
 
         super().__init__()
         # A model file's settings end up here, so they must not make timm fetch or open anything.
@@ -25,9 +27,7 @@ class TimmBackbone(Backbone):
             raise InputError(
                 f"MODEL.TIMM.NAME: timm has no model {name!r}{suggestion(name, timm.list_models())}"
             )
-        if not isinstance(options, dict) or not all(
-            isinstance(value, bool | int | float) for value in options.values()
-        ):
+        if not _holds_only_numbers(options):
             raise InputError(
                 'MODEL.TIMM.OPTIONS takes numbers and switches by name, as in "{strict_img_size: false}"'
             )
@@ -48,6 +48,7 @@ class TimmBackbone(Backbone):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """Returns the constructor's arguments."""
         try:
             options = yaml.safe_load(cfg.MODEL.TIMM.OPTIONS) or {}
         except yaml.YAMLError:
@@ -55,7 +56,7 @@ class TimmBackbone(Backbone):
         return {"name": cfg.MODEL.TIMM.NAME, "options": options, "out_features": cfg.MODEL.FPN.IN_FEATURES}
 
     def train(self, mode: bool = True) -> "TimmBackbone":
-        """Batch norms keep their statistics, which a few pages at a time would only spoil."""
+        """Sets the mode, but batch norms keep their statistics, which a few pages would only spoil."""
         super().train(mode)
         for module in self.modules():
             if isinstance(module, nn.BatchNorm2d):
@@ -63,7 +64,14 @@ class TimmBackbone(Backbone):
         return self
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
+        """Returns the stages' (pages, channels, height, width) outputs by name."""
         maps = self.timm(images)
         if getattr(self.timm, "output_fmt", "") == "NHWC":
             maps = [tokens.permute(0, 3, 1, 2) for tokens in maps]
         return {name: maps[self._positions[name]] for name in self._out_features}
+
+
+def _holds_only_numbers(options: object) -> bool:
+    return isinstance(options, dict) and all(
+        isinstance(value, bool | int | float) for value in options.values()
+    )

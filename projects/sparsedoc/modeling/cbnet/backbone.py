@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sparsedoc.common.errors import InputError
-from sparsedoc.modeling.cbnet.families import STEM, ResNets, Swins
+from sparsedoc.modeling.cbnet.families import STEM, BackboneFamily, ResNetFamily, SwinFamily
 from sparsedoc.modeling.swin import SwinTransformer
 
 STAGES = ("res2", "res3", "res4", "res5")
-# The previous backbone's stages that are added to a stage's input: the paper's Equations 1 to 5.
+# Each gives the previous backbone's stages that are added to a stage's input (the paper's Equations 1 to 5).
 COMPOSITIONS: dict[str, Callable[[int], Iterable[int]]] = {
     "same_level": lambda stage: [stage - 1] if stage >= 1 else [],
     "adjacent_higher": lambda stage: [stage],
@@ -42,7 +42,8 @@ class CBNet(Backbone):
         zero_init: bool = True,
         lead_freeze_at: int = 0,
     ) -> None:
-        """
+        """Copies the backbone, and connects each copy to the one before it.
+
         Args:
             backbone: becomes the first assistant, and is copied for the others.
             assistant_weights: the weight of each assistant's loss. There are K - 1.
@@ -55,7 +56,7 @@ class CBNet(Backbone):
             raise InputError(
                 "MODEL.CBNET.BACKBONE must be a ResNet, ResNeXt or Swin that outputs res2 to res5"
             )
-        self.family = ResNets() if isinstance(backbone, ResNet) else Swins()
+        self.family: BackboneFamily = ResNetFamily() if isinstance(backbone, ResNet) else SwinFamily()
         self.shared_stages = self.family.shared_stages if shared_stages is None else shared_stages
         self.assistant_weights = assistant_weights
         self.sources = {
@@ -72,19 +73,19 @@ class CBNet(Backbone):
         self.connections = nn.ModuleList()
         for later in self.backbones[1:]:
             self.family.drop_shared(later, self.shared_stages)
-            links = {
-                f"{source}_to_{stage}": self.family.connection(
-                    outputs[source], inputs[stage], source == stage, zero_init
-                )
-                for stage, sources in self.sources.items()
-                for source in sources
-            }
-            self.connections.append(nn.ModuleDict(links))
+            links = nn.ModuleDict()
+            for stage, sources in self.sources.items():
+                for source in sources:
+                    link = self.family.connection(outputs[source], inputs[stage], source == stage, zero_init)
+                    links[f"{source}_to_{stage}"] = link
+            self.connections.append(links)
 
     @classmethod
     def from_config(cls, cfg: CfgNode, input_shape: ShapeSpec) -> dict[str, Any]:
+        """Returns the constructor's arguments."""
         options = cfg.MODEL.CBNET
-        weights, assistants = list(options.ASSISTANT_WEIGHTS), options.NUM_BACKBONES - 1
+        weights = list(options.ASSISTANT_WEIGHTS)
+        assistants = options.NUM_BACKBONES - 1
         if assistants < 1 or len(weights) not in (1, assistants):
             raise InputError(
                 "MODEL.CBNET needs 2 or more NUM_BACKBONES, and one of "
@@ -104,10 +105,11 @@ class CBNet(Backbone):
         }
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
+        """Returns the lead's stages by name."""
         return self.all_outputs(images)[-1]
 
     def all_outputs(self, images: Tensor) -> list[dict[str, Tensor]]:
-        """Each backbone's stages, the lead's last."""
+        """Returns each backbone's stages by name, with the lead's last."""
         first = self.backbones[0]
         start = self.family.embed(first, images)
         shared = {STEM: start}
@@ -115,13 +117,22 @@ class CBNet(Backbone):
             shared[stage], start = self.family.stage(first, stage, start)
         results: list[dict[int, Tensor]] = []
         for index, backbone in enumerate(self.backbones):
-            outputs, x = dict(shared), start
-            for stage, sources in self.sources.items():
-                for source in sources if index else ():
-                    added = self.connections[index - 1][f"{source}_to_{stage}"](results[-1][source])
-                    x = x + (
-                        added if added.shape == x.shape else F.interpolate(added, x.shape[2:]).to(added.dtype)
-                    )
+            outputs = dict(shared)
+            x = start
+            for stage in self.sources:
+                if index > 0:
+                    x = self._add_connections(x, stage, self.connections[index - 1], results[-1])
                 outputs[stage], x = self.family.stage(backbone, stage, x)
             results.append(outputs)
         return [{name: outputs[stage] for stage, name in enumerate(STAGES)} for outputs in results]
+
+    def _add_connections(
+        self, x: Tensor, stage: int, links: nn.ModuleDict, previous: dict[int, Tensor]
+    ) -> Tensor:
+        """Returns a stage's input plus what it takes from the previous backbone's outputs."""
+        for source in self.sources[stage]:
+            added = links[f"{source}_to_{stage}"](previous[source])
+            if added.shape != x.shape:
+                added = F.interpolate(added, x.shape[2:]).to(added.dtype)
+            x = x + added
+        return x

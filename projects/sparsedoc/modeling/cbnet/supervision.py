@@ -12,7 +12,7 @@ Losses = dict[str, Tensor]
 
 
 def supervised_losses(trunk: nn.Module, images: Tensor, losses_of: Callable[[Any], Losses]) -> Losses:
-    """The lead's losses, and each assistant's weighted total. An ordinary backbone has only a lead.
+    """Returns the lead's losses and each assistant's weighted total. An ordinary backbone is a lead.
 
     Args:
         losses_of: runs the shared neck and head on one backbone's stages. It gets the lead's first.
@@ -23,5 +23,6 @@ def supervised_losses(trunk: nn.Module, images: Tensor, losses_of: Callable[[Any
     losses = losses_of(lead)
     for index, (stages, weight) in enumerate(zip(assistants, trunk.assistant_weights, strict=True)):
         if weight:
-            losses[f"loss_assistant_{index}"] = weight * torch.stack(list(losses_of(stages).values())).sum()
+            total = torch.stack(list(losses_of(stages).values())).sum()
+            losses[f"loss_assistant_{index}"] = weight * total
     return losses

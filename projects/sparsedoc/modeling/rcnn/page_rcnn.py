@@ -37,7 +37,7 @@ class PageRCNN(GeneralizedRCNN):
         if cfg.MODEL.PROPOSAL_GENERATOR.NAME == "RPN":
             cfg.MODEL.PROPOSAL_GENERATOR.NAME = PageRPN.__name__
 
-        def replacement_for(module: nn.Module) -> nn.Module:
+        def replacement_for(module: Any) -> nn.Module:
             if type(module) is FastRCNNOutputLayers:
                 return PageBoxPredictor.replacing(module, cfg)
             if type(module) is ROIPooler and getattr(module.level_poolers[0], "aligned", False):

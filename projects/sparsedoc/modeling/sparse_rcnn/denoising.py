@@ -16,8 +16,11 @@ from sparsedoc.modeling.sparse_rcnn.targets import Targets
 
 
 class Denoiser(nn.Module):
+    """Adds groups of noised true boxes to the proposals, as DN-DETR does."""
+
     def __init__(self, *, count: int, noise: float, width: int) -> None:
-        """
+        """Creates the one learned feature that all added proposals start from.
+
         Args:
             count: proposals added to every page.
             noise: how far an edge may move, as a fraction of the box's side. Below 0.5.
@@ -32,25 +35,38 @@ class Denoiser(nn.Module):
     ) -> tuple[Proposals, Tensor]:
         """Returns the learned proposals followed by the new ones, and the new ones' slots (pages, count)."""
         pages, learned_count = learned.boxes.shape[:2]
+        slots, shifts, groups = (
+            torch.from_numpy(array).to(targets.boxes.device, non_blocking=True)
+            for array in self._draw(targets.counts, seeds, learned_count)
+        )
+        true_boxes = targets.boxes.take_along_dim(slots.clamp(min=0)[..., None], dim=1)
+        sides = (true_boxes[..., 2:] - true_boxes[..., :2]).repeat(1, 1, 2)
+        boxes = torch.cat([learned.boxes, true_boxes + shifts * sides], dim=1)
+        features = torch.cat([learned.features, self.feature.expand(pages, self.count, -1)], dim=1)
+        # A group holds each object once and is seen by no other, or it would give the answer away.
+        attention_mask = (groups[:, :, None] != groups[:, None, :]) & (groups[:, None, :] != 0)
+        return Proposals(boxes, features, attention_mask), slots
+
+    def _draw(
+        self, object_counts: Sequence[int], seeds: Sequence[int | None], learned_count: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Draws each page's random choices from its seed.
+
+        Returns:
+            The new proposals' slots (pages, count) and the shifts of their edges (pages, count, 4), and
+            the group of every proposal (pages, learned + count). The learned proposals are group 0.
+        """
+        pages = len(seeds)
         slots = np.full((pages, self.count), UNMATCHED)
         shifts = np.empty((pages, self.count, 4), np.float32)
         groups = np.zeros((pages, learned_count + self.count), int)
-        for page, (objects, seed) in enumerate(zip(targets.counts, seeds, strict=True)):
+        for page, (objects, seed) in enumerate(zip(object_counts, seeds, strict=True)):
             random = np.random.default_rng(seed)
+            directions = random.uniform(-1, 1, (self.count, 4))
             # Strengths vary, so that late stages also practise on boxes that are nearly right.
-            shifts[page] = random.uniform(-1, 1, (self.count, 4)) * random.uniform(
-                0, self.noise, (self.count, 1)
-            )
+            strengths = random.uniform(0, self.noise, (self.count, 1))
+            shifts[page] = directions * strengths
             groups[page, learned_count:] = 1 + np.arange(self.count) // max(objects, 1)
             if objects:
                 slots[page] = np.resize(random.permutation(objects), self.count)
-        slot, shift, group = (
-            torch.from_numpy(array).to(targets.boxes.device, non_blocking=True)
-            for array in (slots, shifts, groups)
-        )
-        true = targets.boxes.take_along_dim(slot.clamp(min=0)[..., None], dim=1)
-        noised = true + shift * (true[..., 2:] - true[..., :2]).repeat(1, 1, 2)
-        # A group holds each object once and is seen by no other, or it would give the answer away.
-        hidden = (group[:, :, None] != group[:, None, :]) & (group[:, None, :] != 0)
-        features = torch.cat([learned.features, self.feature.expand(pages, self.count, -1)], dim=1)
-        return Proposals(torch.cat([learned.boxes, noised], dim=1), features, hidden), slot
+        return slots, shifts, groups

@@ -15,22 +15,29 @@ from sparsedoc.modeling.sparse_rcnn.stage import DynamicStage
 
 
 class Proposals(NamedTuple):
+    """The first stage's input."""
+
     boxes: Tensor  # (pages, proposals, 4) xyxy in pixels
     features: Tensor  # (pages, proposals, width)
-    hidden: Tensor | None = None  # see DynamicStage.forward
+    attention_mask: Tensor | None = None  # see DynamicStage.forward
 
 
 class Predictions(NamedTuple):
+    """Every stage's output."""
+
     logits: Tensor  # (stages, pages, proposals, classes)
     boxes: Tensor  # (stages, pages, proposals, 4) xyxy in pixels
 
 
 class DynamicHead(nn.Module):
+    """Refines the proposals' boxes and features through all stages."""
+
     @configurable
     def __init__(
         self, *, stages: Sequence[DynamicStage], runs: int, pooler: GatherPooler, context: float
     ) -> None:
-        """
+        """Assembles the head from its parts.
+
         Args:
             runs: how many times each stage is applied.
             context: how much larger than its box a pooled region is. Above 1, a stage can see
@@ -45,7 +52,9 @@ class DynamicHead(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
-        pooling, options = cfg.MODEL.ROI_BOX_HEAD, cfg.MODEL.SparseRCNN
+        """Returns the constructor's arguments."""
+        pooling = cfg.MODEL.ROI_BOX_HEAD
+        options = cfg.MODEL.SparseRCNN
         runs = options.NUM_HEADS if options.SHARED_STAGES else 1
         return {
             "stages": [DynamicStage(cfg) for _ in range(options.NUM_HEADS // runs)],
@@ -59,14 +68,17 @@ class DynamicHead(nn.Module):
         }
 
     def forward(self, pyramid: Pyramid, proposals: Proposals) -> Predictions:
+        """Returns every stage's class logits and boxes."""
         pages, count = proposals.boxes.shape[:2]
-        boxes, features = proposals.boxes.flatten(0, 1), proposals.features
+        boxes = proposals.boxes.flatten(0, 1)
+        features = proposals.features
         page_of_box = torch.arange(pages * count, device=boxes.device) // count
-        all_logits, all_boxes = [], []
+        all_logits = []
+        all_boxes = []
         for stage in list(self.head_series) * self.runs:
             margin = (boxes[:, 2:] - boxes[:, :2]) * (self.context - 1) / 2
             regions = self.pooler(pyramid, boxes + torch.cat([-margin, margin], dim=1), page_of_box)
-            features, logits, deltas = stage(features, regions, proposals.hidden)
+            features, logits, deltas = stage(features, regions, proposals.attention_mask)
             boxes = self.decoder.apply_deltas(deltas.flatten(0, 1), boxes)
             all_logits.append(logits)
             all_boxes.append(boxes.view(pages, count, 4))

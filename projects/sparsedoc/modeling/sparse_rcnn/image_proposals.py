@@ -23,6 +23,7 @@ STRIDE = 8
 _INITIAL_DISTANCE = 32.0  # The pixels from a cell to each edge of its box, before training.
 _CANDIDATES_PER_PROPOSAL = 4
 _DUPLICATE_IOU = 0.7
+_TIE_BREAK = 2.0**-30  # It is so small that even the last cell of a huge page outranks the padding.
 _HEAT_SIGMA = 0.18  # The spread of an object's heat, as a fraction of its side.
 _USUAL_TOTAL_HEAT = 16  # The cells of a larger object count for less.
 _BACKGROUND_HEAT = 0.02  # A cell with no more heat than this belongs to no object.
@@ -71,10 +72,23 @@ class ImageProposer(nn.Module):
         candidates = _CANDIDATES_PER_PROPOSAL * self.count
         peaks = heat * (heat >= F.max_pool2d(heat[:, None], 3, stride=1, padding=1)[:, 0])
         # The padding is for a page with fewer cells than candidates.
-        scores, chosen = F.pad(peaks.flatten(1), (0, candidates), value=-1.0).topk(candidates)
+        scores = F.pad(peaks.flatten(1), (0, candidates), value=-1.0)
+        chosen = _top_indices(scores, candidates)
+        scores = scores.gather(1, chosen)
         boxes = boxes.gather(1, (chosen * (scores >= 0))[..., None].expand(-1, -1, 4))
-        chosen = demote_duplicates(boxes, scores[..., None], _DUPLICATE_IOU)[..., 0].topk(self.count).indices
+        scores = demote_duplicates(boxes, scores[..., None], _DUPLICATE_IOU)[..., 0]
+        chosen = _top_indices(scores, self.count)
         return boxes.gather(1, chosen[..., None].expand(-1, -1, 4))
+
+
+def _top_indices(scores: Tensor, count: int) -> Tensor:
+    """Returns the indices of each row's highest scores, where the earlier of two zeros ranks higher.
+
+    A small page has fewer peaks than proposals, so cells of score zero fill up. PyTorch's `topk` breaks such
+    ties in another way than ONNX's, and through attention every proposal moves the others' results.
+    """
+    positions = torch.arange(scores.shape[1], device=scores.device)
+    return scores.where(scores != 0, positions * -_TIE_BREAK).topk(count).indices
 
 
 def _cell_centres(height: int, width: int, device: torch.device) -> Tensor:

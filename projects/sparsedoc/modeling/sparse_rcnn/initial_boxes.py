@@ -3,17 +3,25 @@
 import torch
 from torch import Tensor
 
+_BAND_HEIGHTS = (0.04, 0.12, 0.28)
+
 
 def whole_pages(count: int) -> Tensor:
-    """The authors' choice."""
+    """Returns boxes that all cover the whole page, which is the authors' choice."""
     return torch.tensor([0.5, 0.5, 1.0, 1.0]).repeat(count, 1)
 
 
 def spread_boxes(count: int) -> Tensor:
-    """Bands across the page and across each column, so that matching is steady from the first step."""
+    """Returns bands across the page and across each column, so that matching is steady from the start."""
+    per_column = (count - 1) // 3
+    groups = [  # Each has a centre in x, a width and a number of bands.
+        (0.5, 0.8, count - 1 - 2 * per_column),
+        (0.28, 0.4, per_column),
+        (0.72, 0.4, per_column),
+    ]
     boxes = [(0.5, 0.5, 0.9, 0.9)]
-    share = (count - 1) // 3
-    for centre, width, rows in ((0.5, 0.8, count - 1 - 2 * share), (0.28, 0.4, share), (0.72, 0.4, share)):
-        for row in range(rows):
-            boxes.append((centre, 0.05 + 0.9 * (row + 0.5) / rows, width, (0.04, 0.12, 0.28)[row % 3]))
+    for centre_x, width, bands in groups:
+        for band in range(bands):
+            centre_y = 0.05 + 0.9 * (band + 0.5) / bands
+            boxes.append((centre_x, centre_y, width, _BAND_HEIGHTS[band % len(_BAND_HEIGHTS)]))
     return torch.tensor(boxes)

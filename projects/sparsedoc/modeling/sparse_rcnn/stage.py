@@ -22,7 +22,7 @@ class DynamicInteraction(nn.Module):
         self.norm3 = nn.LayerNorm(width)
 
     def forward(self, features: Tensor, regions: Tensor) -> Tensor:
-        """(proposals, width) and (proposals, bins, width) to (proposals, width)."""
+        """Returns (proposals, width) features, given such features and (proposals, bins, width) regions."""
         width = features.shape[1]
         narrow, widen = self.dynamic_layer(features).chunk(2, dim=1)
         regions = self.norm1(regions @ narrow.unflatten(1, (width, -1))).relu_()
@@ -38,6 +38,8 @@ def _tower(width: int, depth: int) -> nn.Sequential:
 
 
 class DynamicStage(nn.Module):
+    """Lets proposals attend to each other and read their regions, and predicts classes and box deltas."""
+
     @configurable
     def __init__(
         self,
@@ -52,7 +54,8 @@ class DynamicStage(nn.Module):
         prior: float | None,
         zero_deltas: bool,
     ) -> None:
-        """
+        """Assembles the stage from its parts, and initialises them.
+
         Args:
             prior: the score that every class starts with; None under a softmax.
             zero_deltas: start by leaving boxes where they are, instead of scattering them.
@@ -63,7 +66,9 @@ class DynamicStage(nn.Module):
         self.inst_interact = interaction
         self.linear1 = nn.Linear(width, feedforward_width)
         self.linear2 = nn.Linear(feedforward_width, width)
-        self.norm1, self.norm2, self.norm3 = (nn.LayerNorm(width) for _ in range(3))
+        self.norm1 = nn.LayerNorm(width)
+        self.norm2 = nn.LayerNorm(width)
+        self.norm3 = nn.LayerNorm(width)
         self.activation = getattr(F, activation)
         self.dropout = nn.Dropout(attention.dropout)
         self.cls_module = class_tower
@@ -82,8 +87,10 @@ class DynamicStage(nn.Module):
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
+        """Returns the constructor's arguments."""
         options = cfg.MODEL.SparseRCNN
-        width, bins = options.HIDDEN_DIM, cfg.MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION**2
+        width = options.HIDDEN_DIM
+        bins = cfg.MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION**2
         return {
             "attention": nn.MultiheadAttention(width, options.NHEADS, options.DROPOUT, batch_first=True),
             "interaction": DynamicInteraction(width=width, inner_width=options.DIM_DYNAMIC, bins=bins),
@@ -91,32 +98,34 @@ class DynamicStage(nn.Module):
             "activation": options.ACTIVATION,
             "class_tower": _tower(width, options.NUM_CLS),
             "box_tower": _tower(width, options.NUM_REG),
-            "num_logits": options.NUM_CLASSES + (not options.USE_FOCAL),
+            "num_logits": options.NUM_CLASSES if options.USE_FOCAL else options.NUM_CLASSES + 1,
             "prior": options.PRIOR_PROB if options.USE_FOCAL else None,
             "zero_deltas": options.ZERO_INIT_DELTAS,
         }
 
     def forward(
-        self, features: Tensor, regions: Tensor, hidden: Tensor | None
+        self, features: Tensor, regions: Tensor, attention_mask: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """
+        """Runs the stage.
+
         Args:
             features: (pages, proposals, width).
             regions: (pages × proposals, bins, width), pooled under the proposals' boxes.
-            hidden: (pages, proposals, proposals), true where the row may not attend to the column.
+            attention_mask: (pages, proposals, proposals), true where the row may not attend to the column.
 
         Returns:
             New features, class logits and box deltas, each (pages, proposals, ...).
         """
-        mask = None if hidden is None else hidden.repeat_interleave(self.self_attn.num_heads, dim=0)
-        attended, _ = self.self_attn(features, features, features, attn_mask=mask, need_weights=False)
+        if attention_mask is not None:
+            attention_mask = attention_mask.repeat_interleave(self.self_attn.num_heads, dim=0)
+        attended, _ = self.self_attn(
+            features, features, features, attn_mask=attention_mask, need_weights=False
+        )
         features = self.norm1(features + self.dropout(attended))
         filtered = self.inst_interact(features.flatten(0, 1), regions).view_as(features)
         features = self.norm2(features + self.dropout(filtered))
         expanded = self.dropout(self.activation(self.linear1(features)))
         features = self.norm3(features + self.dropout(self.linear2(expanded)))
-        return (
-            features,
-            self.class_logits(self.cls_module(features)),
-            self.bboxes_delta(self.reg_module(features)),
-        )
+        logits = self.class_logits(self.cls_module(features))
+        deltas = self.bboxes_delta(self.reg_module(features))
+        return features, logits, deltas

@@ -47,6 +47,7 @@ class DilatedEncoder(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
+        """Returns a map of the same height and width, with `width` channels."""
         x = self.smooth(self.lateral(x))
         for block in self.blocks:
             x = x + block(x)
@@ -54,6 +55,8 @@ class DilatedEncoder(nn.Module):
 
 
 class Decoder(nn.Module):
+    """Predicts classes and a box for every anchor at every place of the map."""
+
     def __init__(self, *, width: int, anchors: int, num_classes: int, norm: str) -> None:
         super().__init__()
         self.class_tower = nn.Sequential(*(_conv(width, width, 3, norm) for _ in range(2)))
@@ -64,16 +67,19 @@ class Decoder(nn.Module):
         nn.init.constant_(self.anchor_classes.bias, -math.log(99))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """Class logits and box deltas in float32, each (pages, places × anchors, ...)."""
-        for_boxes = self.box_tower(x)
-        outputs = (
-            self.anchor_classes(self.class_tower(x)),
-            self.anchor_objectness(for_boxes),
-            self.anchor_deltas(for_boxes),
-        )
-        count = outputs[1][0].numel()
-        classes, objectness, deltas = (
-            part.float().permute(0, 2, 3, 1).reshape(len(x), count, -1) for part in outputs
-        )
-        # The logit of the product of the two probabilities.
-        return classes + objectness - torch.logaddexp(classes, nn.functional.softplus(objectness)), deltas
+        """Returns class logits and box deltas in float32, each (pages, places × anchors, ...)."""
+        box_features = self.box_tower(x)
+        class_features = self.class_tower(x)
+        anchors = self.anchor_objectness.out_channels
+        classes = _by_anchor(self.anchor_classes(class_features), anchors)
+        objectness = _by_anchor(self.anchor_objectness(box_features), anchors)
+        deltas = _by_anchor(self.anchor_deltas(box_features), anchors)
+        # This is the logit of the product of the two probabilities.
+        logits = classes + objectness - torch.logaddexp(classes, nn.functional.softplus(objectness))
+        return logits, deltas
+
+
+def _by_anchor(output: Tensor, anchors: int) -> Tensor:
+    """Turns (pages, anchors × values, height, width) into (pages, places × anchors, values) in float32."""
+    pages, channels = output.shape[:2]
+    return output.float().permute(0, 2, 3, 1).reshape(pages, -1, channels // anchors)
