@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from dataset_registry.draft import Draft
 from dataset_registry.file_names import NameIndex, decoded_path, is_image_name, name_key
 from dataset_registry.image_folders import usual_folders
@@ -20,8 +22,8 @@ from dataset_registry.source import is_clutter, split_named_in
 _NOT_NAMES = ("", ".", "..")
 
 
-class ImageRequest(NamedTuple):
-    """What an annotation says about its image."""
+class ImageRequest(msgspec.Struct, frozen=True, gc=False):
+    """What an annotation says about its image. It is a Struct because there may be a million of them."""
 
     names: Sequence[str]  # paths, URLs or stems as they are written, the most trusted first
     beside: Path  # the folder of the annotation file

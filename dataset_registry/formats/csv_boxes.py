@@ -53,6 +53,7 @@ def read_csv(draft: Draft, search: ImageSearch) -> None:
 
 
 def _read_table(path: Path) -> tuple[list[NumberedRow], Columns]:
+    """Returns the rows that are not empty, with short ones filled up, and the meaning of the columns."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         layout = find_layout(text)
@@ -62,7 +63,8 @@ def _read_table(path: Path) -> tuple[list[NumberedRow], Columns]:
                 "and class (or x, y, width, height, or four corners from x1, y1 to x4, y4), in any order"
             )
         rows = islice(enumerate(csv_rows(text, layout.separator), 1), layout.first_row, None)
-        return [(line, row) for line, row in rows if any(row)], layout.columns
+        width = 1 + max(*layout.columns.named.values(), *layout.columns.coordinates)
+        return [(line, row + [""] * (width - len(row))) for line, row in rows if any(row)], layout.columns
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: {NOT_UTF8}") from error
     except csv.Error as error:
@@ -72,9 +74,9 @@ def _read_table(path: Path) -> tuple[list[NumberedRow], Columns]:
 def _read_row(
     draft: Draft, line: int, row: list[str], columns: Columns, pages: dict[_PageName, _Page]
 ) -> None:
-    cells = {name: _cell(row, index) for name, index in columns.named.items()}
-    coordinates = [_cell(row, index) for index in columns.coordinates]
-    if any("\n" in cell for cell in (*cells.values(), *coordinates)):
+    cells = {name: row[index] for name, index in columns.named.items()}
+    coordinates = [row[index] for index in columns.coordinates]
+    if "\n" in "".join((*cells.values(), *coordinates)):
         raise ValueError("a quote is not closed")
     if not cells["file"]:
         raise ValueError("the file name is empty")
@@ -85,17 +87,13 @@ def _read_row(
         if not cells["class"]:
             raise ValueError("the class is empty")
         # Tools turn boxes about different points, and a table does not say which tool wrote it.
-        if re.search("[1-9]", cells.get("rotation", "")):
+        if "rotation" in cells and re.search("[1-9]", cells["rotation"]):
             draft.report(Kind.ROTATED_BOX, f"{draft.source}, line {line}: give four corners instead")
     name = _PageName(cells["file"], cells.get("page", ""))
     if name not in pages:
         size = (number(cells.get("page width") or "0"), number(cells.get("page height") or "0"))
         pages[name] = _Page(size, [])
     pages[name].regions.extend(regions)
-
-
-def _cell(row: list[str], index: int) -> str:
-    return row[index] if index < len(row) else ""
 
 
 def _corners(values: list[float], columns: Columns) -> Corners:
@@ -114,10 +112,12 @@ def _refuse_ambiguous_numbers(path: Path, rows: Sequence[NumberedRow], columns: 
     doubtful = []
     for line, row in rows:
         for index in columns:
-            cell = _cell(row, index)
+            cell = row[index]
+            if cell.isdecimal():
+                continue
             if _GROUPED_DIGITS.fullmatch(cell):
                 doubtful.append((line, cell))
-            elif not cell.isdecimal():
+            else:
                 decimal_marks.update(mark for mark in ".," if mark in cell)
     for line, cell in doubtful:
         if cell[-4] not in decimal_marks:

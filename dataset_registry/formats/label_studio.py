@@ -179,7 +179,9 @@ def _pages_of(draft: Draft, task: _Task) -> list[_Page]:
 
 def _is_region(shape: _Shape | None) -> bool:
     """Tells a region from a choice or a text that describes the whole task."""
-    return shape is not None and (shape.x is not None or shape.points is not None or shape.format == "rle")
+    if shape is None:
+        return False
+    return shape.format == "rle" or any(value is not None for value in (shape.x, shape.y, shape.points))
 
 
 def _page_index(result: _Result, page_count: int) -> int:
