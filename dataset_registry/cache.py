@@ -1,6 +1,7 @@
 """Large datasets, kept in a file that every process maps rather than loads."""
 
 import hashlib
+import inspect
 import json
 import logging
 import os
@@ -13,12 +14,12 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-import sparsedoc.documents
 from dataset_registry.dataset import Dataset, Objects, Pages
 from dataset_registry.problems import Kind, Problem
 from dataset_registry.strings import Strings
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.files import atomic_file
+from sparsedoc.documents.labelled import labelled_page_size
 
 logger = logging.getLogger(__name__)
 FEWEST_PAGES = 5000  # Smaller datasets are read in about a second.
@@ -79,7 +80,7 @@ def _state(inputs: Iterable[str]) -> tuple[str, int]:
 
 def _source_files() -> list[str]:
     """Returns the code that decides what a dataset holds: the readers, and what measures pages."""
-    packages = (Path(__file__).parent, Path(sparsedoc.documents.__file__).parent)
+    packages = (Path(__file__).parent, Path(inspect.getfile(labelled_page_size)).parent)
     return sorted(str(file) for package in packages for file in package.rglob("*.py"))
 
 

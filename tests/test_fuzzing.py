@@ -15,8 +15,8 @@ from dataset_registry import ClassChoice, read_splits
 from dataset_registry.report import describe
 from dataset_registry.writing import write_coco
 from sparsedoc import Detector, InputError
-from sparsedoc.batch.prediction_job import PredictionJob, predict
-from sparsedoc.batch.writers import Outputs
+from sparsedoc.batch.options import PredictionJob
+from sparsedoc.batch.prediction_job import predict
 from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings, save_model
 from sparsedoc.checkpoint.weights import read_weights
 from sparsedoc.config import load_config
@@ -25,6 +25,7 @@ from sparsedoc.config.loading import merge_stored_settings
 from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
 from sparsedoc.evaluation.scoring import score
+from sparsedoc.writers.outputs import Outputs
 from tests.dataset_registry import stand_ins
 from tests.helpers import ROOT
 from tests.ink import inked_image, write_pdf
@@ -174,7 +175,7 @@ def test_model_files(tmp_path):
 @pytest.mark.parametrize("name", ["job.jsonl", "detections.jsonl"])
 def test_a_prediction_folder(name, ink_model, tmp_path):
     job = PredictionJob(
-        [str(write_pdf(tmp_path / "a.pdf"))], ink_model, tmp_path / "out", outputs=Outputs(coco=True, dpi=10)
+        [str(write_pdf(tmp_path / "a.pdf"))], ink_model, tmp_path / "out", outputs=Outputs(["coco"], dpi=10)
     )
     predict(job)
     others = {file: file.read_bytes() for file in job.out.glob("*.json*") if file.name != name}
