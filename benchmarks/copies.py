@@ -45,6 +45,7 @@ def measure(pages: Iterable[Image.Image], folder: Path) -> tuple[dict[str, str],
 
 
 def main() -> None:
+    """Prints the table of docs/splitting.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", type=Path)
     files = sorted(parser.parse_args().pages.rglob("*.jpg"))

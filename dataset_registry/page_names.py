@@ -140,7 +140,7 @@ def documents_by_folder(names: Sequence[PageName]) -> list[list[int]]:
         return []
     paths = [_telling_folder(names[pages[0]].folder) for pages in folders]
     above_others = {path[:length] for path in paths for length in range(len(path))}
-    folders_per_name = Counter(name for name, _ in {(one.name, one.folder) for one in names})
+    folders_per_name = Counter(name for name, _ in {(one.name, _telling_folder(one.folder)) for one in names})
     pages_per_document = Counter({one.name: one.document for one in names}.values())
 
     def holds_one_document(pages: list[int]) -> bool:

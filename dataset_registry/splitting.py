@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from dataset_registry.disjoint_sets import DisjointSets
 from dataset_registry.grouping import Grouping, group_copies, group_pages, relative_paths
 
 logger = logging.getLogger(__name__)
+_EXTENSION = re.compile(r"\.\w+$")
 _MOST_OVERSHOOT = 4  # Whole documents may make the parts this many times as large as was asked,
 _MOST_SHORTFALL = 3  # or make a part this many times as small.
 
@@ -47,8 +49,7 @@ def choose_sides(
             several, and parts that are too small are filled from the remainder.
     """
     documents = grouping.documents
-    names = grouping.own_ids or _group_names(dataset, documents)
-    sides = assign_sides(dataset, shuffled_ranks(names, seed), counts, given)
+    sides = assign_sides(dataset, _shuffled_groups(dataset, documents, seed, grouping.own_ids), counts, given)
     lengths = np.bincount(documents)[documents]
     if _is_balanced(sides, counts) or lengths.max(initial=0) <= 1:
         return sides
@@ -58,7 +59,7 @@ def choose_sides(
         longest_whole //= 2
         is_divided = lengths > longest_whole
         groups = _join_copies(np.where(is_divided, np.arange(len(dataset)), documents), copies)
-        sides = assign_sides(dataset, shuffled_ranks(_group_names(dataset, groups), seed), counts, given)
+        sides = assign_sides(dataset, _shuffled_groups(dataset, groups, seed), counts, given)
     if divided := len(np.unique(documents[sides != sides[documents]])):
         logger.warning(
             "%s: has too few documents to keep them all whole, so %s of them had to be split by page. "
@@ -111,15 +112,23 @@ def _is_balanced(sides: np.ndarray, counts: Sequence[int]) -> bool:
     return all(size * _MOST_SHORTFALL >= count for size, count in zip(parts, counts, strict=True))
 
 
-def _group_names(dataset: Dataset, groups: np.ndarray) -> list[str]:
-    """Names each page's group after its alphabetically first page, so that their order plays no part."""
-    names = relative_paths(list(dataset.pages.files))
-    numbers = groups.tolist()
-    first: dict[int, str] = {}
-    for group, name in zip(numbers, names, strict=True):
-        if name < first.setdefault(group, name):
-            first[group] = name
-    return [first[group] for group in numbers]
+def _shuffled_groups(dataset: Dataset, groups: np.ndarray, seed: int, ids: Sequence[str] = ()) -> np.ndarray:
+    """Renumbers the pages' groups in a shuffled order, in which the order of the pages plays no part.
+
+    Args:
+        groups: (pages,) the position of the first page of each page's group.
+        ids: the name of each page's group. Without them, a group is named after its lowest path.
+    """
+    first_pages = np.flatnonzero(groups == np.arange(len(groups))).tolist()
+    names = list(ids)
+    if not names:
+        # Saving the images in another format should not change the split.
+        names = [_EXTENSION.sub("", path) for path in relative_paths(list(dataset.pages.files))]
+        for page, first in enumerate(groups.tolist()):
+            names[first] = min(names[first], names[page])
+    ranks = np.zeros(len(groups), np.int64)
+    ranks[first_pages] = shuffled_ranks([names[page] for page in first_pages], seed)
+    return ranks[groups]
 
 
 def _join_copies(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:

@@ -44,7 +44,7 @@ def check_coco_replaceable(path: Path, overwrite: bool) -> None:
 
 def write_splits(splits: Mapping[str, Dataset], out: Path, overwrite: bool) -> None:
     """Writes a COCO file for each split as `write_coco` does, and removes those of an earlier division."""
-    folder = _splits_folder(out)
+    folder = OutputFolder(out, _earlier_splits)
     with folder.locked():
         check_splits_replaceable(out, overwrite)
         copies = _copy_cached_files(list(splits.values()), OutputFolder(out / "page-images"), overwrite)
@@ -62,14 +62,10 @@ def split_files(out: Path) -> list[Path]:
 
 def check_splits_replaceable(out: Path, overwrite: bool) -> None:
     """Raises an `InputError` unless `write_splits` may write to this folder."""
-    folder = _splits_folder(out)
+    folder = OutputFolder(out, _earlier_splits)
     folder.check_replaceable(*split_files(out))
     for file in split_files(out):
         check_file_replaceable(file, overwrite, folder.owns)
-
-
-def _splits_folder(out: Path) -> OutputFolder:
-    return OutputFolder(out, _earlier_splits)
 
 
 def _earlier_splits(out: Path) -> EarlierFiles:

@@ -15,7 +15,7 @@ GOOD = ("table", (10, 10, 50, 50))
 
 
 def test_bad_boxes_are_clipped_or_left_out_and_their_files_named(tmp_path):
-    bad = [("table", box) for box in ((5, 5, 0, 9), (50, 50, -20, 9), (205, 10, 4, 9))]
+    bad = [("table", box) for box in ((5, 5, 0, 9), (50, -20, 20, 9), (205, 10, 4, 9))]
     pages = {"good.png": [GOOD, GOOD], "bad.png": bad, "edge.png": [("table", (-10, 280, 50, 30))]}
     dataset = read_dataset(write_coco(tmp_path, pages))
     assert contents(dataset) == {"good.png": [GOOD], "bad.png": [], "edge.png": [("table", (0, 280, 40, 20))]}

@@ -85,6 +85,13 @@ def test_a_folder_of_a_category_is_not_a_document(tmp_path):
     assert "running number" in found.describe()
 
 
+def test_splits_that_use_the_same_names_are_not_documents(tmp_path):
+    names = [f"t{10000 + page}.png" for page in range(12)]
+    splits = [read_pages(tmp_path / folder, names) for folder in ("set/train", "set/test")]
+    other = read_pages(tmp_path / "other", ["a.png"])
+    assert group_pages([*splits, other]).describe().startswith("25 documents")
+
+
 def test_a_first_page_or_an_original_without_a_number_joins_the_others(tmp_path):
     names = ["a.png", "a (2).png", "b_1.png", "b_1 (1).png", "b_2.png", "c.png", "Copy of c.png", "d.png"]
     assert documents_of(read_pages(tmp_path, names)) == [[0, 1], [2, 3, 4], [5, 6], [7]]

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from PIL import Image
 
 from benchmarks.altered_pages import ALTERATIONS, filled_form, recompressed
