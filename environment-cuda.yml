@@ -5,6 +5,6 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - detectron2=0.6=cuda*
-  - pytorch>=2.6=cuda*
+  - pytorch>=2.8=cuda*
   - torchvision=*=cuda*
   - pip
