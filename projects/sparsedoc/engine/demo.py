@@ -11,6 +11,7 @@ from sparsedoc import Detector, starter
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.messages import text_table
 from sparsedoc.common.output_folder import EarlierFiles
+from sparsedoc.config import load_config
 from sparsedoc.documents.drawing import write_contact_sheet
 from sparsedoc.engine.earlier_runs import find_earlier_files
 from sparsedoc.engine.run_folder import RunFolder
@@ -83,9 +84,12 @@ def _check_holds_no_other_run(folder: RunFolder) -> None:
 
 
 def _holds_a_demo(path: Path) -> bool:
-    config = RunFolder(path).config
-    training_pages = Path(_PAGES_FOLDER, "train", "annotations.json")
-    return config.is_file() and bytes(training_pages) in config.read_bytes()
+    """Tells whether the run in the folder was trained on a demo's pages."""
+    try:
+        datasets = load_config(RunFolder(path).config).DATASETS.TRAIN
+    except InputError:
+        return False
+    return any(Path(str(entry)).match(f"{_PAGES_FOLDER}/train/annotations.json") for entry in datasets)
 
 
 def _find_earlier_demo_files(path: Path) -> EarlierFiles:

@@ -36,6 +36,7 @@ class TensorBoardWriter(EventWriter):
         self._records.flush()
 
     def close(self) -> None:
+        """Closes the file."""
         self._records.close()
 
     def _append(self, event: Event) -> None:
