@@ -22,7 +22,11 @@ BACKBONES = {
         | DUAL
         | {"MODEL.RESNETS.DEFORM_ON_PER_STAGE": [False, False, False, True], "INPUT.FORMAT": "BGR"},
     ),
-    "timm": ("srcnn_r50", SHALLOW | TIMM),
+    # A small page has fewer peaks than image proposals, so cells whose scores tie fill them up.
+    "timm on small pages": (
+        "srcnn_r50",
+        SHALLOW | TIMM | {"INPUT.MIN_SIZE_TEST": 96, "MODEL.SparseRCNN.IMAGE_PROPOSALS": 20},
+    ),
 }
 
 
@@ -50,15 +54,11 @@ def test_an_export_gives_the_same_detections_at_any_size_and_batch(backbone, tmp
     export_model(source, out)
     assert {node.domain for node in onnx.load(out).graph.node} == {""}
     assert str(ROOT).encode() not in out.read_bytes()
-    assert_same_detections(source, out, [(1, 31, 97), (3, 225, 64), (1, 700, 513)])
-
-
-def assert_same_detections(source, out, shapes):
     reference = Detector.load(source, device="cpu", precision="float32").runtime
     for name in ("openvino", "onnxruntime"):
         exported = Detector.load(out, runtime=name, precision="float32").runtime
         assert exported.card == reference.card
-        for shape in shapes:
+        for shape in ((1, 31, 97), (3, 225, 64), (1, 700, 513)):
             pages = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
             for expected, found in zip(reference.run(pages), exported.run(pages), strict=True):
                 found = found.take((found.boxes[:, 2:] > found.boxes[:, :2]).all(1))
@@ -91,10 +91,3 @@ def test_other_architectures_predict_but_are_not_exported(pages, tmp_path):
     assert next(Detector.load(source).predict(pages.parent)).objects
     with pytest.raises(InputError, match="only Sparse R-CNN"):
         export_model(source, tmp_path / "model.onnx")
-
-
-def test_an_export_agrees_on_pages_with_fewer_peaks_than_image_proposals(tmp_path):
-    settings = SHALLOW | {"INPUT.MIN_SIZE_TEST": 96, "MODEL.SparseRCNN.IMAGE_PROPOSALS": 20}
-    source = random_model(tmp_path / "model.safetensors", "srcnn_r50", settings)
-    export_model(source, tmp_path / "model.onnx")
-    assert_same_detections(source, tmp_path / "model.onnx", [(1, 31, 33), (2, 96, 64), (1, 192, 140)])
