@@ -6,14 +6,20 @@ from typing import TYPE_CHECKING
 from sparsedoc.common.errors import InputError
 
 if TYPE_CHECKING:
-    from sparsedoc.inference.detector import Detector
-    from sparsedoc.inference.page import Page, PageObject
+    from sparsedoc.pipeline.detector import Detector
+    from sparsedoc.pipeline.page import Page
+    from sparsedoc.schema.result import PageObject
 
 __all__ = ["Detector", "InputError", "Page", "PageObject"]
+_MODULES = {
+    "Detector": "sparsedoc.pipeline.detector",
+    "Page": "sparsedoc.pipeline.page",
+    "PageObject": "sparsedoc.schema.result",
+}
 
 
 def __getattr__(name: str) -> type:
     """Imports on first use, so that the command starts quickly."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"sparsedoc.inference.{'detector' if name == 'Detector' else 'page'}"), name)
+    return getattr(import_module(_MODULES[name]), name)

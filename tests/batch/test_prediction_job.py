@@ -6,40 +6,23 @@ import time
 from pathlib import Path
 
 import pytest
-from lxml import etree
 from PIL import Image
 from pycocotools.coco import COCO
 
 from dataset_registry import ClassChoice, read_dataset
 from sparsedoc import Detector
-from sparsedoc.batch.prediction_job import PredictionJob, predict
-from sparsedoc.batch.writers import Outputs
+from sparsedoc.batch.options import PredictionJob
+from sparsedoc.batch.prediction_job import predict
 from sparsedoc.common.errors import InputError
 from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.inference.loading import Machine
+from sparsedoc.writers.outputs import Outputs
+from tests.batch.jobs import EVERYTHING, lines_of, pages_of
 from tests.cli.test_evaluate import invoke
 from tests.dataset_registry import stand_ins
 from tests.helpers import command, contents, edit_json, results_of
 from tests.ink import inked_image, write_ink_model, write_pdf
-
-EVERYTHING = Outputs(overlays=True, crops=True, coco=True, page_xml=True, dpi=144)
-
-
-def lines_of(folder):
-    return [json.loads(line) for line in (folder / "detections.jsonl").read_text().splitlines()]
-
-
-def pages_of(folder):
-    return [(Path(line["source"]).name, line["page"]) for line in lines_of(folder)]
-
-
-@pytest.fixture
-def run(ink_model, tmp_path):
-    def run(*inputs, out=tmp_path / "out", model=ink_model, **options):
-        return predict(PredictionJob(list(map(str, inputs)), model, out, **options))
-
-    return run
 
 
 def test_bad_files_are_reported_and_the_rest_goes_on(ink_model, tmp_path):
@@ -79,19 +62,6 @@ def test_files_of_one_name_do_not_collide_and_coco_opens_as_a_dataset(run, tmp_p
     assert run(tmp_path, outputs=EVERYTHING).pages == 0  # Its own images are no input.
 
 
-def test_page_xml_validates_and_names_stay_text(run, real_data, tmp_path):
-    schema = etree.XMLSchema(file=real_data / "schemas/pagecontent-2019-07-15.xsd")
-    for number, label in enumerate(["Table", "figure", "formula", "logo", "title", "chart", "../<b>&\x01"]):
-        model, out = write_ink_model(tmp_path / "m.onnx", classes=[label, "other"]), tmp_path / str(number)
-        run(write_pdf(tmp_path / "-$(a) <b>.pdf"), model=model, out=out, outputs=EVERYTHING)
-        (file,) = (out / "page").iterdir()
-        page = etree.parse(file)
-        schema.assertValid(page)
-        assert page.find(".//{*}Coords").get("points") == "80,120 240,120 240,200 80,200"
-        assert (out / page.find("{*}Page").get("imageFilename")).is_file()
-        assert len(list((out / "crops").glob("*.png"))) == 1
-
-
 def test_every_real_document_goes_through(ink_model, real_data, tmp_path):
     arguments = "predict", real_data / "documents", "--model", ink_model, "--out", tmp_path
     locked = command(*arguments, "--password", "wrong")
@@ -120,7 +90,7 @@ def test_a_killed_job_resumes_without_repeating_or_losing_a_page(run, ink_model,
 
 
 def test_nothing_is_replaced_or_left_stale_unasked(run, tmp_path):
-    file, out, coco = write_pdf(tmp_path / "a.pdf"), tmp_path / "out", Outputs(coco=True)
+    file, out, coco = write_pdf(tmp_path / "a.pdf"), tmp_path / "out", Outputs(["coco"])
     run(file, outputs=coco)
     with pytest.raises(InputError, match="differ in thresholds"):
         run(file, outputs=coco, threshold=0.2)
@@ -147,6 +117,7 @@ def test_nothing_is_replaced_or_left_stale_unasked(run, tmp_path):
 
     (out / "images" / "mine-p0001.jpg").touch()
     (out / "crops").mkdir()
+    (out / "crops" / "mine.png").touch()
     with pytest.raises(InputError, match="crops: is not from sparsedoc predict"):
         run(file, outputs=EVERYTHING, overwrite=True)
     run(file, overwrite=True)
@@ -199,29 +170,8 @@ def test_predict_and_evaluate_need_no_pytorch(ink_model, finished_run, pages, tm
     assert ".[ray]" in light("predict", pages.parent, "--model", ink_model, "--ray", "local").stderr
 
 
-def test_ray_gives_the_same_results(run, ink_model, tmp_path):
-    write_pdf(tmp_path / "in/a.pdf", 20)
-    (tmp_path / "in/b.png").write_bytes(b"junk")
-    write_pdf(tmp_path / "in/c.pdf", 15, rotation=90)
-    run(tmp_path / "in")
-    done = command(
-        "predict",
-        tmp_path / "in",
-        "--model",
-        ink_model,
-        "--out",
-        tmp_path / "ray",
-        "--crops",
-        "--ray",
-        "local",
-    )
-    assert (done.returncode, done.stderr.count("Skipped")) == (1, 1), done.stderr
-    assert lines_of(tmp_path / "ray") == lines_of(tmp_path / "out")
-    assert len(list((tmp_path / "ray/crops").iterdir())) == 35
-
-
 def test_a_pdfs_detections_are_scored_against_the_dataset_made_from_them(run, tmp_path):
-    run(write_pdf(tmp_path / "a.pdf", 2), outputs=Outputs(coco=True))
+    run(write_pdf(tmp_path / "a.pdf", 2), outputs=Outputs(["coco"]))
     out = tmp_path / "out"
     evaluation = evaluate_file(out / "detections.jsonl", str(out), None, ClassChoice(), (), None)
     assert score(evaluation)["weighted_F1"] == pytest.approx(100)

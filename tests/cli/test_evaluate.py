@@ -153,3 +153,29 @@ def test_mappings_and_renamings_are_obeyed_or_refused(truth):
         )
     with pytest.raises(InputError, match="tabel"):
         evaluate(truth, "d.json", coco_results(20), "--map", f"{NASTY}=tabel")
+
+
+@pytest.mark.parametrize("name", ["report.html", "results.json", "detections-test.npz"])
+def test_a_users_file_in_the_output_folder_is_refused_by_name(truth, tmp_path, name):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a" / name).write_text("mine")
+    with pytest.raises(InputError, match=f"{name}: was not written by sparsedoc"):
+        evaluate(truth, "a.json", coco_results(20), "--overwrite")
+    assert [(file.name, file.read_text()) for file in (tmp_path / "a").iterdir()] == [(name, "mine")]
+
+
+def test_results_from_before_the_ledger_are_replaced_but_not_the_users_other_files(truth):
+    folder = evaluate(truth, "a.json", coco_results(10)).path
+    (folder / ".sparsedoc.jsonl").unlink()
+    (folder / "detections-mine.npz").write_text("mine")
+    again = evaluate(truth, "a.json", coco_results(20), "--overwrite")
+    assert results_of(again)["test"]["classes"]["table"]["AP"] == 100
+    assert (folder / "detections-mine.npz").read_text() == "mine"
+
+
+def test_pages_that_the_file_does_not_cover_are_counted(truth, caplog):
+    evaluate(truth, "a.jsonl", [line | {"objects": []} for line in lines(20)])
+    assert "has nothing for" not in caplog.text
+    for name, content in (("b.jsonl", lines(15)), ("c.json", coco_results(15))):
+        evaluate(truth, name, content)
+        assert f"{name} has nothing for 5 of the 20 pages, so their 10 objects count as missed" in caplog.text

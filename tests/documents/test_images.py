@@ -1,10 +1,15 @@
+from pathlib import Path
+
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from PIL.TiffImagePlugin import AppendingTiffWriter
 
 from sparsedoc.common.errors import InputError
 from sparsedoc.documents import images
 from sparsedoc.documents.images import Size, image_size, read_image
+from sparsedoc.documents.opening import open_document
 from sparsedoc.documents.resizing import fitted, fitted_size, resize
 
 INK = np.full((60, 40), 255, np.uint8)
@@ -85,3 +90,72 @@ def test_a_large_scan_is_decoded_smaller_and_is_seen_the_same(tmp_path, suffix, 
     whole, reduced = read_image(path), read_image(path, seen_at=120)
     assert (reduced.width, reduced.height, reduced.pixels.shape) == (1003, 1404, (351, 251, 3))
     assert np.abs(fitted(whole, 120, 999).astype(int) - fitted(reduced, 120, 999)).mean() < 4
+
+
+SHADES = np.tile(np.arange(0, 256, 15, dtype=np.uint8), (12, 1))
+WHITE_IS_ZERO = {262: 0}
+
+
+@pytest.mark.parametrize(
+    ("values", "tags"),
+    [
+        (SHADES.astype(np.uint16), {}),
+        (SHADES.astype(np.uint16) << 2, {}),
+        (SHADES.astype(np.uint16) << 4, {}),
+        (SHADES.astype(np.uint16) * 257, {}),
+        ((255 - SHADES).astype(np.uint16) * 257, WHITE_IS_ZERO),
+        ((255 - SHADES).astype(np.uint16) << 4, WHITE_IS_ZERO),
+        (SHADES.astype(np.int32), {}),
+        (SHADES.astype(np.int32) << 23, {}),
+        (SHADES.astype(np.int32) * 257 - 32768, {}),
+        (SHADES.astype(np.float32) / 255, {}),
+        (SHADES.astype(np.float32) * 257, {}),
+    ],
+)
+def test_deep_grey_equals_its_eight_bit_twin(tmp_path, values, tags):
+    Image.fromarray(values).save(tmp_path / "a.tif", tiffinfo=tags)
+    assert np.array_equal(read_image(tmp_path / "a.tif").pixels[..., 0], SHADES)
+
+
+def test_twelve_bit_colour_is_not_black(tmp_path):
+    cv2.imwrite(tmp_path / "a.tif", RGB.astype(np.uint16) << 4)
+    assert np.abs(read_image(tmp_path / "a.tif").pixels - RGB.astype(int)).max() < 16
+
+
+@pytest.mark.parametrize("name", ["a.jfif", "a.pgm", "a.j2k", "a.avif", "ink.heic"])
+def test_less_usual_formats_are_read(tmp_path, name):
+    path = Path(__file__).with_name(name) if name == "ink.heic" else tmp_path / name
+    if name == "a.avif":
+        cv2.imwrite(path, RGB)
+    elif name != "ink.heic":
+        Image.fromarray(INK).save(path, quality=95)
+    assert np.abs(open_document(path).read(1, None).pixels - RGB.astype(int)).mean() < 3
+
+
+@pytest.mark.parametrize("suffix", ["gif", "webp", "png", "tif"])
+def test_each_frame_is_a_page(tmp_path, suffix):
+    frames = [np.roll(RGB, 10 * number, axis=0) for number in range(3)]
+    first, *rest = map(Image.fromarray, frames)
+    first.save(tmp_path / f"a.{suffix}", save_all=True, append_images=rest, lossless=True)
+    document = open_document(tmp_path / f"a.{suffix}")
+    assert document.page_count() == 3
+    for number in (2, 3, 1):
+        assert np.array_equal(document.read(number, None).pixels, frames[number - 1])
+
+
+def test_a_tiffs_thumbnails_are_not_pages(tmp_path):
+    with AppendingTiffWriter(tmp_path / "a.tif", new=True) as file:
+        for pixels, kind in ((RGB[::4, ::4], 1), (RGB, 0), (RGB[::4, ::4], 1), (RGB[::-1], 2)):
+            Image.fromarray(pixels).save(file, "TIFF", tiffinfo={254: kind})
+            file.newFrame()
+    document = open_document(tmp_path / "a.tif")
+    assert document.page_count() == 2
+    assert np.array_equal(document.read(1, None).pixels, RGB)
+    assert np.array_equal(document.read(2, None).pixels, RGB[::-1])
+
+
+def test_resizing_without_the_fast_extra_agrees(monkeypatch):
+    pixels = np.random.default_rng(0).integers(0, 256, (300, 200, 3), np.uint8)
+    fast = resize(pixels, Size(61, 90))
+    monkeypatch.setattr("sparsedoc.documents.resizing.resizer", None)
+    assert np.abs(resize(pixels, Size(61, 90)) - fast.astype(int)).max() <= 1

@@ -2,111 +2,148 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-from sparsedoc.batch.folder import PredictionFolder, digest, is_output
-from sparsedoc.batch.journal import add_line
+from sparsedoc.batch.journal import DETECTIONS_FILE, JobHeader
+from sparsedoc.batch.options import PredictionJob
+from sparsedoc.batch.prediction_folder import PredictionFolder, is_output
 from sparsedoc.batch.worker import Outcome, Task, Worker
-from sparsedoc.batch.writers import Outputs
 from sparsedoc.common.errors import InputError, counted
 from sparsedoc.common.extras import require_extra
-from sparsedoc.common.output_folder import OutputFolder
-from sparsedoc.documents.finding import PageRanges, find_files, open_document
-from sparsedoc.inference.detector import Detector, PageOf
-from sparsedoc.inference.loading import Machine, load_runtime
-from sparsedoc.inference.selection import Selection, Threshold
+from sparsedoc.common.files import file_digest
+from sparsedoc.common.parallel import prefetch_map
+from sparsedoc.documents.content import Content
+from sparsedoc.documents.document import PageRef
+from sparsedoc.documents.finding import find_files
+from sparsedoc.documents.opening import open_content, open_document
+from sparsedoc.documents.pdf_workers import POOL
+from sparsedoc.inference.loading import load_runtime
+from sparsedoc.pipeline.pipeline import Pipeline
+from sparsedoc.pipeline.selection import Selection
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class PredictionJob:
-    inputs: Sequence[str]
-    model: Path
-    out: Path
-    pages: PageRanges = field(default_factory=PageRanges)
-    password: str | None = field(default=None, repr=False)
-    classes: Sequence[str] | None = None
-    threshold: Threshold = None
-    outputs: Outputs = field(default_factory=Outputs)
-    machine: Machine = field(default_factory=Machine)
-    ray: str | None = None
-    overwrite: bool = False
+_WRITING_THREADS = 4  # Each waits for the disk.
 
 
 @dataclass
 class Tally:
+    """What a job has done."""
+
     pages: int = 0
     objects: int = 0
     earlier_pages: int = 0
     failures: int = 0
+    _last_warnings: tuple[str, object] = field(default=("", ()), repr=False)
 
     def fail(self, error: InputError) -> None:
+        """Reports a file or page that is skipped."""
         logger.error("%s", error)
         self.failures += 1
 
+    def add(self, line: dict) -> None:
+        """Counts a finished page, and reports its warnings unless they are those of the page before."""
+        self.pages += 1
+        self.objects += len(line["objects"])
+        if "warnings" in line and self._last_warnings != (line["source"], line["warnings"]):
+            self._last_warnings = (line["source"], line["warnings"])
+            logger.warning("%s, page %d: %s", line["source"], line["page"], "; ".join(line["warnings"]))
+
 
 def predict(job: PredictionJob) -> Tally:
-    """Reports each file or page that cannot be read, and goes on."""
-    start, tally = time.monotonic(), Tally()
+    """Runs a job. It reports each file or page that cannot be read, and goes on."""
+    start = time.monotonic()
     if job.ray:
         require_extra("ray", "--ray")
-    files = _files(job)
+    files = _input_files(job)
+    if any(file.lower().endswith(".pdf") for file in files):
+        POOL.warm_up()  # It starts while the model loads.
     if job.overwrite and job.out.exists():
-        _check_any_opens(files, job.password)
-    detector = Detector(load_runtime(job.model, job.machine))
-    selection = Selection.of(detector.runtime.card, job.classes, job.threshold)
-    classes = [selection.classes[label] for label in selection.wanted]
-    settings = {"model": digest(job.model), "classes": classes, "thresholds": selection.thresholds}
-    with OutputFolder(job.out).locked():
-        folder = PredictionFolder(job.out, settings, job.outputs, job.overwrite)
-        worker, tasks = Worker(selection, job.outputs, job.out.absolute()), _tasks(job, files, folder, tally)
-        if job.ray:
-            from sparsedoc.batch.cluster import run_on_ray  # Slow to import.
+        _check_any_opens(files, job)
+    if job.ray:
+        from sparsedoc.batch.cluster import RayWorker  # Slow to import.
 
-            outcomes = run_on_ray(job.ray, worker, job.model, job.machine, tasks)
-        else:
-            outcomes = worker.run(detector, tasks)
-        _record(outcomes, folder, tally)
-        if not (tally.pages or tally.earlier_pages or tally.failures):
-            raise InputError("no document has any of the pages that --pages names")
-        if job.outputs.coco:
-            folder.write_coco(classes, is_outdated=tally.pages > 0)
+        with closing(RayWorker(job)) as cluster:
+            tally = _run(job, files, cluster.selection, cluster.run)
+        description = "Ray"
+    else:
+        runtime = load_runtime(job.model, job.machine)
+        selection = Selection.from_card(runtime.card, job.classes, job.threshold)
+        worker = Worker(Pipeline.for_model(runtime, selection), job.outputs)
+        tally = _run(job, files, selection, worker.run)
+        description = runtime.description
     logger.info(
         "%s: %s on %s in %.1f s (%s)%s",
-        folder.detections,
+        job.out / DETECTIONS_FILE,
         counted(tally.objects, "object"),
         counted(tally.pages, "page"),
         time.monotonic() - start,
-        "Ray" if job.ray else detector.runtime.description,
+        description,
         f", after {tally.earlier_pages:,} that were already done" if tally.earlier_pages else "",
     )
     return tally
 
 
-def _files(job: PredictionJob) -> list[str]:
+def _run(
+    job: PredictionJob,
+    files: Sequence[str],
+    selection: Selection,
+    work: Callable[[Iterable[Task]], Generator[Outcome, None, None]],
+) -> Tally:
+    outputs = job.outputs
+    header = JobHeader(
+        file_digest(job.model),
+        selection.wanted,
+        selection.thresholds,
+        frozenset(outputs.formats),
+        outputs.margin,
+        outputs.dpi,
+    )
+    folder = PredictionFolder(job.out, header, outputs)
+    tally = Tally()
+
+    def write_files(outcome: Outcome) -> Outcome:
+        folder.write_files(outcome.files)
+        return outcome
+
+    with folder.opened(job.overwrite):
+        with (
+            closing(work(_tasks(job, files, folder, tally))) as outcomes,
+            closing(
+                prefetch_map(write_files, outcomes, _WRITING_THREADS if outputs.formats else 0)
+            ) as written,
+        ):
+            _record(written, folder, tally)
+        if not (tally.pages or tally.earlier_pages or tally.failures):
+            raise InputError("no document has any of the pages that --pages names")
+        folder.finish(has_new_pages=tally.pages > 0)
+    return tally
+
+
+def _input_files(job: PredictionJob) -> list[str]:
     for given in map(Path, job.inputs):
         if not given.exists():
             raise InputError(f"{given}: no such file or folder")
-        if (
-            job.overwrite
-            and any(map(is_output, (given.resolve(), *given.resolve().parents)))
-            and given.resolve().is_relative_to(job.out.resolve())
-        ):
-            raise InputError(f"{given}: is among what --overwrite deletes; choose another --out")
-    return [file for given in job.inputs for file in find_files(given, skip=is_output)]
+    files = [file for given in job.inputs for file in find_files(given, skip=is_output)]
+    if job.overwrite:
+        out = job.out.resolve()
+        for file in files:
+            folder = Path(file).resolve().parent
+            if folder.parent == out and is_output(folder):
+                raise InputError(f"{file}: is among what --overwrite deletes; choose another --out")
+    return files
 
 
-def _check_any_opens(files: Sequence[str], password: str | None) -> None:
-    """So that a mistyped password does not cost the earlier results."""
+def _check_any_opens(files: Sequence[str], job: PredictionJob) -> None:
+    """Fails unless a file can be opened, so that a mistyped password does not cost the earlier results."""
     for file in files:
         try:
-            open_document(file, password).page_count()
+            open_document(file, job.password, job.timeout).page_count()
             return
         except InputError:
             if file is files[-1]:
@@ -119,36 +156,33 @@ def _tasks(
     seen = set()
     for index, file in enumerate(files):
         try:
-            source = folder.register(file)
-            if source in seen:
+            content = Content(file)
+            entry = folder.register(file, content.digest)
+            if entry.source in seen:
                 continue
-            seen.add(source)
-            document = open_document(file, job.password)
+            seen.add(entry.source)
+            document = open_content(content, job.password, job.timeout)
             wanted = job.pages.within(document.page_count())
         except InputError as error:
             tally.fail(error)
             continue
-        document.source = source
-        numbers = [number for number in wanted if number not in folder.done.get(source, ())]
+        document.source = entry.source
+        numbers = [number for number in wanted if number not in folder.done.get(entry.source, ())]
         tally.earlier_pages += len(wanted) - len(numbers)
         for position, number in enumerate(numbers, 1):
-            yield Task(
-                PageOf(document, number),
-                folder.name_of(source),
-                (index + position / len(numbers)) / len(files),
-            )
+            progress = (index + position / len(numbers)) / len(files)
+            yield Task(PageRef(document, number), entry.name, progress)
 
 
 def _record(outcomes: Iterable[Outcome], folder: PredictionFolder, tally: Tally) -> None:
     console = Console(stderr=True)
-    columns = BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn()
+    columns = (BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         row = bar.add_task("", total=1)
-        for result, progress in outcomes:
+        for result, _, progress in outcomes:
             if isinstance(result, InputError):
                 tally.fail(result)
             else:
-                add_line(folder.detections, result)
-                tally.pages += 1
-                tally.objects += len(result["objects"])
+                folder.add_page(result)
+                tally.add(result)
             bar.update(row, completed=progress, description=f"{tally.pages:,} pages")

@@ -1,43 +1,46 @@
 """The work on pages, which is the same in this process and on a cluster."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from sparsedoc.batch.writers import Outputs
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.parallel import prefetch_map
-from sparsedoc.inference.detector import Detector, PageOf
-from sparsedoc.inference.page import Page
-from sparsedoc.inference.selection import Selection
+from sparsedoc.documents.document import PageRef
+from sparsedoc.pipeline.pipeline import Pipeline
+from sparsedoc.writers.outputs import Outputs
 
 
 class Task(NamedTuple):
-    page: PageOf
-    name: str  # see `PredictionFolder.name_of`
-    progress: float  # the share of the job that ends with this page
+    """A page that is still to be done."""
+
+    page: PageRef
+    name: str  # What the files of its document are called.
+    progress: float  # The share of the job that ends with this page.
 
 
 class Outcome(NamedTuple):
-    result: dict[str, Any] | InputError  # the page's line, once its other files are written
+    """What has become of a task."""
+
+    result: dict[str, Any] | InputError  # The page's line of `detections.jsonl`, or why it has none.
+    files: dict[str, bytes]  # By their paths within the output folder.
     progress: float
 
 
 @dataclass(frozen=True)
 class Worker:
-    selection: Selection
+    """Takes pages through the pipeline and the writers. It writes nothing itself."""
+
+    pipeline: Pipeline
     outputs: Outputs
-    folder: Path
 
-    def run(self, detector: Detector, tasks: Iterable[Task]) -> Iterator[Outcome]:
-        tasks, wanted = itertools.tee(tasks)
-        pages = detector.detect((task.page for task in wanted), self.selection)
-        threads = detector.runtime.streams + 1 if self.outputs.entries() else 0
-        return prefetch_map(lambda pair: self._finish(*pair), zip(pages, tasks, strict=True), threads)
+    def run(self, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
+        """Yields an outcome for each task, in order. A page that cannot be read does not stop the rest."""
+        return prefetch_map(self._outcome, tasks, self.pipeline.pages_in_flight)
 
-    def _finish(self, page: Page | InputError, task: Task) -> Outcome:
-        if isinstance(page, InputError):
-            return Outcome(page, task.progress)
-        return Outcome(self.outputs.write(page, task.name, self.folder), task.progress)
+    def _outcome(self, task: Task) -> Outcome:
+        try:
+            page, files = self.outputs.encode(self.pipeline.process(task.page), task.name)
+        except InputError as error:
+            return Outcome(error, {}, task.progress)
+        return Outcome(page.to_dict(), files, task.progress)

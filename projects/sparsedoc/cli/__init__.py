@@ -17,11 +17,12 @@ app.command()(demo.demo)
 
 
 def main() -> None:
+    """Runs the `sparsedoc` command."""
     run_app(app)
 
 
 def train_net() -> None:
-    """`sparsedoc train` as a program of its own."""
+    """Runs `sparsedoc train` as a program of its own."""
     alone = new_app()
     alone.command(context_settings=ACCEPT_SETTINGS)(train.train)
     run_app(alone)

@@ -13,6 +13,7 @@ from sparsedoc.common.messages import show_messages
 
 
 def new_app(help: str | None = None, no_args_is_help: bool = False) -> typer.Typer:
+    """Returns a Typer application with plain help and plain tracebacks."""
     return typer.Typer(
         help=help,
         no_args_is_help=no_args_is_help,
@@ -24,6 +25,7 @@ def new_app(help: str | None = None, no_args_is_help: bool = False) -> typer.Typ
 
 
 def run_app(app: typer.Typer) -> None:
+    """Runs an application, and turns the failures that a user can put right into one line."""
     if sys.getfilesystemencoding() == "ascii":
         # Python could not open any file whose name is not ASCII.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])

@@ -33,21 +33,20 @@ def evaluate(
         raise InputError("give either --model or --detections")
     if model is not None and threshold is not None:
         raise InputError("--threshold is for --detections; a model brings its own")
-    if (out / "config.yaml").exists():
-        raise InputError(f"{out}: holds a training run; choose another --out")
-    if (out / "results.json").exists() and not overwrite:
-        raise InputError(f"{out}: already holds results; pass --overwrite to replace them")
     from dataset_registry.class_choice import ClassChoice, name_pairs
     from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
     from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
-    from sparsedoc.evaluation.results import write_results
+    from sparsedoc.evaluation.results import evaluation_folder, write_results
     from sparsedoc.inference.loading import is_exported, model_file
 
+    folder = evaluation_folder(out, overwrite)
     scope = truth, images, ClassChoice.parse(classes or (), rename or ()), name_pairs(class_map or ())
-    if detections is not None:
-        return write_results(out, {"test": evaluate_file(detections, *scope, threshold)})
-    if model is not None and is_exported(model := model_file(model)):
-        return write_results(out, {"test": evaluate_exported(model, *scope)})
+    if detections is not None or is_exported(model := model_file(model)):
+        evaluation = (
+            evaluate_file(detections, *scope, threshold) if detections else evaluate_exported(model, *scope)
+        )
+        with folder.locked():
+            return write_results(folder, {"test": evaluation})
     require_detectron2()
     from sparsedoc.engine.runs import run_job
     from sparsedoc.engine.training_job import Job

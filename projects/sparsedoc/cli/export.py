@@ -19,17 +19,15 @@ def export(
     calibrate: Annotated[
         list[str] | None, Option(metavar="PATH", help="Typical pages: documents, a folder or a dataset.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing file.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier export.")] = False,
 ) -> None:
     """Write a model as one ONNX file, which runs without PyTorch or Detectron2."""
     if int8 != bool(calibrate):
         raise InputError("--int8 and --calibrate PATH go together")
     if out.suffix.lower() != ".onnx":
         raise InputError(f"{out}: the name must end in .onnx")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out}: already exists; pass --overwrite to replace it")
     require_detectron2("exporting", "onnx", "onnxscript")
     from sparsedoc.export.exporting import export_model
     from sparsedoc.inference.loading import model_file
 
-    export_model(model_file(model, starter.WEIGHTS), out, calibrate or ())
+    export_model(model_file(model, starter.WEIGHTS), out, calibrate or (), overwrite)

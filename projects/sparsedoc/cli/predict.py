@@ -37,6 +37,12 @@ def predict(
     ] = 200,
     coco: Annotated[bool, Option("--coco", help="Write a dataset to correct and train on.")] = False,
     page_xml: Annotated[bool, Option("--page-xml", help="Write PAGE XML for each page.")] = False,
+    write: Annotated[
+        list[str] | None, Option(metavar="FORMAT,...", help="Formats by name, such as images or crops.")
+    ] = None,
+    timeout: Annotated[
+        float, Option(min=0.1, max=86_400, metavar="SECONDS", help="Give up a page of a PDF after this long.")
+    ] = 30,
     device: Device = "auto",
     runtime: Runtime = "auto",
     precision: Precision = "auto",
@@ -47,33 +53,37 @@ def predict(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier predictions in --out.")] = False,
 ) -> None:
     """Find the objects in documents. Run it again to go on after a stop or a failure."""
-    from sparsedoc.batch import prediction_job as job
-    from sparsedoc.batch.writers import Outputs
-    from sparsedoc.documents.finding import PageRanges
+    from sparsedoc.batch import prediction_job
+    from sparsedoc.batch.options import PredictionJob
+    from sparsedoc.documents.page_ranges import PageRanges
     from sparsedoc.inference.loading import Machine, is_exported, model_file
+    from sparsedoc.writers.outputs import Outputs
 
-    if not math.isfinite(margin + dpi):
-        raise InputError("--margin and --dpi take numbers")
-    wanted = job.PredictionJob(
-        inputs,
-        model_file(model),
-        out,
-        PageRanges.parse(pages),
-        password,
-        _listed(classes) if classes else None,
-        dict(map(_threshold, _listed(threshold or []))),
-        Outputs(overlays, crops, coco, page_xml, margin, dpi),
-        Machine(device, runtime, precision, threads),
-        ray,
-        overwrite,
+    if not math.isfinite(margin + dpi + timeout):
+        raise InputError("--margin, --dpi and --timeout take numbers")
+    switches = {"overlays": overlays, "crops": crops, "coco": coco, "page_xml": page_xml}
+    formats = [name for name, is_on in switches.items() if is_on] + _listed(write or [])
+    job = PredictionJob(
+        inputs=inputs,
+        model=model_file(model),
+        out=out,
+        pages=PageRanges.parse(pages),
+        password=password,
+        classes=_listed(classes) if classes else None,
+        threshold=dict(map(_threshold, _listed(threshold or []))),
+        outputs=Outputs(formats, margin, dpi),
+        machine=Machine(device, runtime, precision, threads),
+        ray=ray,
+        overwrite=overwrite,
+        timeout=timeout,
     )
-    if not is_exported(wanted.model):
-        require_detectron2(f"{wanted.model}: a model that has not been exported")
+    if not is_exported(job.model) and not ray:
+        require_detectron2(f"{job.model}: a model that has not been exported")
         from sparsedoc.engine.machine import tune_process
 
         tune_process()
     try:
-        failures = job.predict(wanted).failures
+        failures = prediction_job.predict(job).failures
     except KeyboardInterrupt:
         print("Stopped. The same command, without --overwrite, goes on from here.", file=sys.stderr)
         raise Exit(130) from None

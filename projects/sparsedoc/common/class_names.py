@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 
 def class_key(name: str) -> str:
-    """Two names mean the same class when their keys are equal."""
+    """Returns a key that is equal for all spellings of a class."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def distinct_classes(names: Iterable[str]) -> list[str]:
-    """Each class once, in order, under the first spelling met."""
+    """Returns each class once, in order, under the first spelling met."""
     spellings: dict[str, str] = {}
     for name in names:
         spellings.setdefault(class_key(name), " ".join(name.split()))
@@ -18,6 +18,6 @@ def distinct_classes(names: Iterable[str]) -> list[str]:
 
 
 def class_positions(names: Iterable[str], among: Iterable[str]) -> list[int]:
-    """The index of each of `names` in `among`, or -1 where it is absent."""
+    """Returns the index of each of `names` in `among`, or -1 where it is absent."""
     positions = {class_key(name): index for index, name in enumerate(among)}
     return [positions.get(class_key(name), -1) for name in names]

@@ -13,6 +13,7 @@ class StoppedBySignal(Exception):
 
 
 def check_format_version(path: object, stored: int, known: int) -> None:
+    """Refuses a file that a later release wrote in a format that this one does not know."""
     if stored > known:
         raise InputError(f"{path}: has format version {stored}; upgrade sparsedoc to read it")
 
@@ -24,16 +25,17 @@ def some_of(items: Sequence[object], limit: int = 3) -> str:
 
 
 def first_line(error: BaseException) -> str:
-    """A library's complaint without the advice that often follows it."""
+    """Returns a library's complaint without the advice that often follows it."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    """The end of a message about a mistyped name; empty if nothing is close."""
+    """Returns the end of a message about a mistyped name, which is empty if nothing is close."""
     spellings = {name.lower(): name for name in known}
     close = difflib.get_close_matches(wrong.lower(), spellings, n=1)
     return f"; did you mean {spellings[close[0]]}?" if close else ""
 
 
 def counted(count: int, noun: str) -> str:
+    """Returns "1 page" or "2,000 pages"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from sparsedoc.common.errors import InputError
 
 _EXTRAS = {
-    "ray": ("ray", "pyarrow"),
+    "ray": ("ray",),
     "generate": (
         "typst",
         "skimage",
@@ -18,9 +18,9 @@ _EXTRAS = {
 
 
 def require_detectron2(who: str = "this command", *also: str) -> None:
-    if missing := [
-        name for name in ("torch", "detectron2", "safetensors", "scipy", *also) if not find_spec(name)
-    ]:
+    """Fails with advice unless the training packages, and any that `also` names, are installed."""
+    needed = ("torch", "detectron2", "safetensors", "scipy", *also)
+    if missing := [name for name in needed if not find_spec(name)]:
         raise InputError(
             f"{who} needs {', '.join(missing)}. In the project's checkout, ./run COMMAND sets everything up. "
             "Otherwise install Detectron2 (conda install -c conda-forge detectron2), "
@@ -29,6 +29,7 @@ def require_detectron2(who: str = "this command", *also: str) -> None:
 
 
 def require_extra(name: str, who: str) -> None:
+    """Fails with advice unless the packages of one of the project's extras are installed."""
     if missing := [module for module in _EXTRAS[name] if not find_spec(module)]:
         raise InputError(
             f"{who} needs {', '.join(missing)}. In the project's checkout, pip install '.[{name}]'"

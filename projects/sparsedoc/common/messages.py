@@ -27,12 +27,10 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Aligns the first column left and the others right."""
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    padding = (
-        [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)] for line in lines
-    )
-    return "\n".join(
-        "  ".join(
-            [line[0] + pads[0], *(pad + cell for pad, cell in zip(pads[1:], line[1:], strict=True))]
-        ).rstrip()
-        for line, pads in zip(lines, padding, strict=True)
-    )
+    return "\n".join(_aligned(line, widths) for line in lines)
+
+
+def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    pads = [" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
+    others = (pad + cell for pad, cell in zip(pads[1:], cells[1:], strict=True))
+    return "  ".join([cells[0] + pads[0], *others]).rstrip()

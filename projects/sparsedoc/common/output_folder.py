@@ -90,6 +90,11 @@ class OutputFolder:
         """Whether sparsedoc once wrote a file of this name, whatever has become of it."""
         return self._name_of(file) in self._read_entries()
 
+    def lists_any_in(self, subfolder: Path) -> bool:
+        """Whether sparsedoc once wrote a file in this subfolder."""
+        prefix = f"{self._name_of(subfolder)}/"
+        return any(name.startswith(prefix) for name in self._read_entries())
+
     def own_files(self) -> list[Path]:
         """Returns every file that `owns` holds for, in the order of their writing."""
         self._entries = None
@@ -112,7 +117,7 @@ class OutputFolder:
         with atomic_file(file) as partial:
             yield partial
             partial.seek(0)
-            digest = hashlib.file_digest(partial, "sha256").hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.file_digest(partial, "sha256").hexdigest()  # type: ignore[call-overload]
             # Before the rename, so that a kill never leaves a file without its proof.
             self._record(file, "file", digest)
 
@@ -138,7 +143,10 @@ class OutputFolder:
             yield
         finally:
             with suppress(InputError):  # A full disk must not hide the error that ended the work.
-                self.adopt(log, "log")
+                if _first_line_digest(log):
+                    self.adopt(log, "log")
+                else:  # Its name alone must not vouch for whatever is put there later.
+                    self._record(log, "file", file_digest(log) if log.exists() else "")
 
     def adopt(self, file: Path, kind: Literal["file", "log"] = "file") -> None:
         """Records as ours a file that a library wrote for us, or that the caller knows by its contents."""

@@ -1,12 +1,15 @@
 """Doing work ahead of its use, in threads."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
 def prefetch_map(
@@ -17,7 +20,8 @@ def prefetch_map(
         yield from map(work, items)
         return
     pending: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=_abandoned.set, initargs=(abandoned,))
     try:
         for item in items:
             pending.append(pool.submit(work, item))
@@ -26,4 +30,10 @@ def prefetch_map(
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def abandonment() -> threading.Event:
+    """Returns an event that is set once nobody waits for this thread's work, so that long work can stop."""
+    return _abandoned.get(None) or threading.Event()

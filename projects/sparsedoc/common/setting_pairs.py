@@ -6,6 +6,7 @@ from sparsedoc.common.errors import InputError
 
 
 def setting_pairs(words: Sequence[str]) -> dict[str, str]:
+    """Returns the values by their keys."""
     keys = words[::2]
     if unknown := next((key for key in keys if key.startswith("-")), None):
         raise InputError(f"{unknown}: no such option")

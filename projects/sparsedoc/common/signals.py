@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def handling_stop_signals(handle: Callable[[int], None]) -> Iterator[None]:
+    """Calls `handle` with the signal's number, in place of stopping, for the duration."""
     previous = {
         number: signal.signal(number, lambda received, _: handle(received))
         for number in (signal.SIGINT, signal.SIGTERM)

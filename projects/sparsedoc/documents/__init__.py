@@ -1,1 +1,1 @@
-"""PDFs and images in, pictures of pages out. Needs neither PyTorch nor Detectron2."""
+"""PDFs and images in; pixels, characters and rules out. Needs neither PyTorch nor Detectron2."""

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.files import atomic_file
@@ -12,22 +14,26 @@ from sparsedoc.documents.images import Picture
 from sparsedoc.documents.resizing import fitted
 
 _COLOURS = ("#d1495b", "#00798c", "#b97a00", "#30638e", "#6a4c93", "#2e7d32", "#c2185b", "#5d4037")
-_CELL = 560
+_THUMBNAIL_SIDE = 560
 _GAP = 8
+_SHEET_MARK = "Contact sheet drawn by sparsedoc"
+_SHEET_BACKGROUND = "#666666"
 
 
 def draw_boxes(
-    picture: Picture, boxes: Iterable[tuple[Sequence[float], int, str]], side: int = _CELL
+    picture: Picture, boxes: Iterable[tuple[Sequence[float], int, str]], side: int = _THUMBNAIL_SIDE
 ) -> Image.Image:
-    """The page at most `side` pixels long, with each (xyxy box, class index, caption) drawn on it."""
+    """Returns the page `side` pixels long, with each (xyxy box, class index, caption) drawn on it."""
     drawing = Image.fromarray(fitted(picture, side, side))
     scale = (drawing.width / picture.width, drawing.height / picture.height) * 2
-    letters = max(12, side // 70)
-    pen, font = ImageDraw.Draw(drawing), ImageFont.load_default(letters)
+    font_size = max(12, side // 70)
+    font = ImageFont.load_default(font_size)
+    pen = ImageDraw.Draw(drawing)
     for box, label, caption in boxes:
         corners = [edge * factor for edge, factor in zip(box, scale, strict=True)]
-        colour, anchor = _COLOURS[label % len(_COLOURS)], (corners[0] + 2, max(corners[1] - letters - 2, 0))
-        pen.rectangle(corners, outline=colour, width=letters // 5)
+        colour = _COLOURS[label % len(_COLOURS)]
+        anchor = (corners[0] + 2, max(corners[1] - font_size - 2, 0))
+        pen.rectangle(corners, outline=colour, width=font_size // 5)
         left, top, right, bottom = pen.textbbox(anchor, caption, font)
         pen.rectangle((left - 2, top - 2, right + 2, bottom + 2), fill=colour)
         pen.text(anchor, caption, fill="white", font=font)
@@ -35,6 +41,7 @@ def draw_boxes(
 
 
 def sheet_format(path: Path) -> str:
+    """Returns Pillow's name for the format that a contact sheet's file name asks for."""
     kind = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}.get(path.suffix.lower())
     if kind is None:
         raise InputError(f"{path}: a contact sheet's name must end in .png or .jpg")
@@ -42,11 +49,27 @@ def sheet_format(path: Path) -> str:
 
 
 def save_contact_sheet(thumbnails: Sequence[Image.Image], path: Path, columns: int = 4) -> None:
-    columns = min(columns, len(thumbnails))
-    width, height = (max(sides) + _GAP for sides in zip(*(page.size for page in thumbnails), strict=True))
-    rows = math.ceil(len(thumbnails) / columns)
-    sheet = Image.new("RGB", (columns * width + _GAP, rows * height + _GAP), "#666666")
-    for index, thumbnail in enumerate(thumbnails):
-        sheet.paste(thumbnail, (_GAP + index % columns * width, _GAP + index // columns * height))
+    """Writes the thumbnails as a grid. The caller has checked that `path` may be replaced."""
     with atomic_file(path) as file:
-        sheet.save(file, sheet_format(path))
+        write_contact_sheet(thumbnails, file, sheet_format(path), columns)
+
+
+def write_contact_sheet(thumbnails: Sequence[Image.Image], file: BinaryIO, kind: str, columns: int) -> None:
+    """Writes the thumbnails as a grid to an open file, in the format PNG or JPEG."""
+    columns = min(columns, len(thumbnails))
+    rows = math.ceil(len(thumbnails) / columns)
+    width = max(thumbnail.width for thumbnail in thumbnails) + _GAP
+    height = max(thumbnail.height for thumbnail in thumbnails) + _GAP
+    sheet = Image.new("RGB", (columns * width + _GAP, rows * height + _GAP), _SHEET_BACKGROUND)
+    for index, thumbnail in enumerate(thumbnails):
+        row, column = divmod(index, columns)
+        sheet.paste(thumbnail, (_GAP + column * width, _GAP + row * height))
+    text = PngInfo()
+    text.add_text("comment", _SHEET_MARK)
+    sheet.save(file, kind, pnginfo=text, comment=_SHEET_MARK)
+
+
+def is_contact_sheet(path: Path) -> bool:
+    """Whether a file has the comment that every contact sheet is saved with."""
+    with path.open("rb") as file:
+        return _SHEET_MARK.encode() in file.read(256)

@@ -1,49 +1,45 @@
-"""From the paths and page ranges that a user gives to documents and their pages."""
+"""Finding the documents in a folder."""
 
+import logging
 import os
-import re
-import sys
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
-from sparsedoc.common.errors import InputError
-from sparsedoc.documents.bitmaps import ImageFile, TiffFile
-from sparsedoc.documents.document import Document
+from sparsedoc.common.errors import InputError, counted, some_of
 from sparsedoc.documents.images import IMAGE_SUFFIXES
-from sparsedoc.documents.pdf import PdfFile
+from sparsedoc.documents.opening import PDF_MARK
 
+logger = logging.getLogger(__name__)
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-
-
-def open_document(source: str, password: str | None) -> Document:
-    """By content, since downloads and faxes often have no suffix or a wrong one."""
-    try:
-        with Path(source).open("rb") as file:
-            start = file.read(1024)
-    except OSError as error:
-        raise InputError(f"{source}: {error.strerror}") from error
-    if start.startswith(_TIFF_MARKS):
-        return TiffFile(source)
-    if start.startswith(b"%PDF-") or source.lower().endswith(".pdf"):
-        return PdfFile(source, password)
-    return ImageFile(source)
+_DOCUMENT_MARKS = (PDF_MARK, *_TIFF_MARKS, b"\x89PNG", b"\xff\xd8\xff")
 
 
 def find_files(path: str | os.PathLike, skip: Callable[[Path], bool] = lambda folder: False) -> list[str]:
-    """A file itself, or the PDFs and images in a folder and those below it, hidden ones aside."""
+    """Returns a file itself, or the PDFs and images in a folder and those below it.
+
+    Hidden files are passed over. Other files that are left out are counted in a warning.
+    """
     if not Path(path).is_dir():
         return [os.fspath(path)]
-    found, seen, unlisted = [], set(), list[OSError]()
+    found: list[str] = []
+    left_out: list[str] = []
+    unlisted: list[OSError] = []
+    seen = set()
     for folder, inner, names in os.walk(str(Path(path)), followlinks=True, onerror=unlisted.append):
         seen.add(Path(folder).resolve())
         below = (Path(folder, name) for name in sorted(inner) if not name.startswith("."))
-        inner[:] = [one.name for one in below if one.resolve() not in seen and not skip(one)]
-        visible = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        found += [str(file) for file in visible if _is_document(file)]
+        inner[:] = [child.name for child in below if child.resolve() not in seen and not skip(child)]
+        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
+            (found if _is_document(file) else left_out).append(str(file))
     found += [str(error.filename) for error in unlisted]  # Opening them reports why.
     if not found:
-        raise InputError(f"{path}: holds no PDFs or images")
+        others = f", only {some_of(left_out)}" if left_out else ""
+        raise InputError(f"{path}: holds no PDFs or images{others}")
+    if left_out:
+        count = counted(len(left_out), "file")
+        logger.warning(
+            "%s: left out %s of other kinds than PDF or image: %s", path, count, some_of(left_out, 5)
+        )
     return found
 
 
@@ -53,31 +49,7 @@ def _is_document(file: Path) -> bool:
     if file.suffix[1:2].isalpha() or not file.is_file():
         return False
     try:  # Downloads and faxes have names such as "report" and "2104.01234v2".
-        return isinstance(open_document(str(file), None), PdfFile | TiffFile)
-    except InputError:
+        with file.open("rb") as opened:
+            return opened.read(8).startswith(_DOCUMENT_MARKS)
+    except OSError:
         return True  # So that it is reported.
-
-
-@dataclass(frozen=True)
-class PageRanges:
-    spans: tuple[tuple[int, int], ...] = ((1, sys.maxsize),)
-
-    @classmethod
-    def parse(cls, pages: str | int | Iterable[int] | None) -> "PageRanges":
-        """Takes "1-3,7,10-", page numbers, or None for all."""
-        if pages is None:
-            return cls()
-        parts = pages.split(",") if isinstance(pages, str) else [pages] if isinstance(pages, int) else pages
-        return cls(tuple(map(_span, map(str, parts))))
-
-    def within(self, count: int) -> list[int]:
-        return sorted({number for first, last in self.spans for number in range(first, min(last, count) + 1)})
-
-
-def _span(text: str) -> tuple[int, int]:
-    if found := re.fullmatch(r"\s*(\d+)\s*(?:([-–])\s*(\d*)\s*)?", text):
-        first = int(found[1])
-        last = int(found[3] or sys.maxsize) if found[2] else first
-        if 1 <= first <= last:
-            return first, last
-    raise InputError(f"{text!r} is not a page range. Pages count from 1, as in 1-3,7,10-")

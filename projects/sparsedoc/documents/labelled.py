@@ -3,15 +3,16 @@
 A page reference is a file's path, followed for any page but the first by "#page=" and its number.
 """
 
+import functools
 import re
 from pathlib import Path
 
 from sparsedoc.common.errors import InputError
-from sparsedoc.documents.finding import open_document
-from sparsedoc.documents.images import Picture, Size, image_size, read_image
+from sparsedoc.documents.document import LEAST_RENDERED_SIDE, Document
+from sparsedoc.documents.images import Picture, Size, image_size, read_image, shape_mismatch
+from sparsedoc.documents.opening import open_document
 
 _PAGE_NUMBER = re.compile(r"(.+)#page=([1-9]\d{0,8})", re.DOTALL)
-_LEAST_RENDERED_SIDE = 800
 
 
 def page_reference(file: str, number: int) -> str:
@@ -43,11 +44,29 @@ def read_labelled_page(reference: str, labelled_size: Size | None = None, seen_a
     if _is_plain_image(reference):
         return read_image(Path(reference), labelled_size, seen_at)
     file, number = split_reference(reference)
-    document = open_document(file, None)
+    document = _document(file)
     if number > document.page_count():
         raise InputError(f"{file}: has no page {number}")
-    picture = document.read(number, lambda *sides: max(seen_at, _LEAST_RENDERED_SIDE) / min(sides), seen_at)
-    return picture if labelled_size is None else picture._replace(**labelled_size._asdict())
+    picture = document.read(number, lambda *sides: max(seen_at, LEAST_RENDERED_SIDE) / min(sides), seen_at)
+    if labelled_size is None:
+        return picture
+    size = Size(max(round(picture.width), 1), max(round(picture.height), 1))
+    if not labelled_size.has_shape_of(size):
+        raise shape_mismatch(reference, size, labelled_size)
+    return picture._replace(**labelled_size._asdict())
+
+
+def _document(file: str) -> Document:
+    try:
+        return _document_as_of(file, Path(file).stat().st_ctime_ns)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from error
+
+
+@functools.lru_cache(maxsize=4096)
+def _document_as_of(file: str, changed: int) -> Document:
+    """Opening reads the whole file, which must not happen for each of its pages."""
+    return open_document(file)
 
 
 def is_rendered(reference: str) -> bool:

@@ -1,74 +1,102 @@
-"""Rendering PDFs. Sizes and boxes are in points on the page as displayed, from its top left."""
+"""PDF documents. Sizes and boxes are in points on the page as displayed, from its top left."""
 
-import atexit
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import numpy as np
-import pypdfium2 as pdfium
 
 from sparsedoc.common.errors import InputError
-from sparsedoc.documents.document import Box, Document, LastOpened, Scale
+from sparsedoc.documents.content import Content
+from sparsedoc.documents.document import Document, Scale
+from sparsedoc.documents.geometry import Box
 from sparsedoc.documents.images import Picture
-from sparsedoc.documents.pdfium_pages import render
+from sparsedoc.documents.pdf_workers import POOL
+from sparsedoc.documents.text_layer import TextLayer
 
-MAX_RENDERED_PIXELS = 40_000_000  # A4 at 600 dpi has 35 million. Anything larger is rendered smaller.
-_PDFIUM = LastOpened()  # Its lock matters too: PDFium must never run in two threads, even on two files.
-atexit.register(_PDFIUM.close)  # Or pypdfium2 would complain of it.
+DEFAULT_TIMEOUT = 30.0  # seconds
+_USES_BEFORE_REOPENING = 200  # PDFium keeps what it has parsed until the file is closed.
+Call = Callable[..., Any]
 
 
 class PdfFile(Document):
+    """A PDF, which worker processes read. Pickling it leaves its password behind."""
+
     unit = "pt"
 
-    def __init__(self, source: str, password: str | None) -> None:
-        self.source, self.path, self._password = source, Path(source).absolute(), password
+    def __init__(self, content: Content, password: str | None = None, timeout: float = DEFAULT_TIMEOUT):
+        """
+        Args:
+            timeout: the seconds after which opening the file or rendering a page is given up.
+        """
+        if not 0 < timeout <= 86_400:
+            raise InputError(f"the timeout must be above 0 and at most 86400 seconds, not {timeout}")
+        self.source = content.name
+        self.password = password
+        self._content = content
+        self._timeout = timeout
+        self._page_count: int | None = None
+        self._may_have_user_units = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"password": None}
 
     def page_count(self) -> int:
-        with _PDFIUM.handle(self, self._open) as pdf:
-            return len(pdf)
+        """Returns the number of pages. A file that is damaged or locked raises `InputError`."""
+        if self._page_count is None:
+            with self._opened(self.source) as call:
+                count, self._may_have_user_units = call("summary")
+            self._page_count = count
+        return self._page_count
 
     def read(self, number: int, scale: Scale, seen_at: int = 0) -> Picture:
-        with self._page(number) as page:
-            width, height = (round(side, 3) for side in page.get_size())
-            pixels = render(page, (0, 0, width, height), scale)
-        return Picture(pixels, *(int(side) if side.is_integer() else side for side in (width, height)))
+        """Renders a page."""
+        with self._at_page(number) as (call, width, height):
+            return _rendered(call, width, height, scale)
 
-    def crops(self, number: int, boxes: Sequence[Box], scale: Scale) -> Iterator[np.ndarray]:
-        with self._page(number) as page:
-            return iter([render(page, box, scale) for box in boxes])
+    def text_layer(self, number: int) -> TextLayer:
+        """Returns a page's characters and rules."""
+        with self._at_page(number) as (call, _, _):
+            return call("text_layer")
+
+    def read_with_text(self, number: int, scale: Scale, seen_at: int = 0) -> tuple[Picture, TextLayer]:
+        """Returns what `read` and `text_layer` do, parsing the page once."""
+        with self._at_page(number) as (call, width, height):
+            return _rendered(call, width, height, scale), call("text_layer")
+
+    def crops(self, number: int, boxes: Sequence[Box], scale: Scale) -> list[np.ndarray]:
+        """Renders only what lies under each box."""
+        with self._at_page(number) as (call, width, height):
+            return [call("render", box, scale(width, height)) for box in boxes]
 
     @contextmanager
-    def _page(self, number: int) -> Iterator[pdfium.PdfPage]:
-        with _PDFIUM.handle(self, self._open) as pdf:
-            try:
-                with closing(pdf[number - 1]) as page:
-                    yield page
-            except pdfium.PdfiumError as error:
-                raise InputError(f"{self.source}, page {number}: is damaged ({error})") from error
+    def _at_page(self, number: int) -> Iterator[tuple[Call, float, float]]:
+        self.page_count()
+        with self._opened(f"{self.source}, page {number}") as call:
+            width, height = call("turn_to", number, self._may_have_user_units)
+            yield call, width, height
 
-    def _open(self) -> pdfium.PdfDocument:
-        # No password first: a file that needs none would refuse one that is meant for another.
-        for password in dict.fromkeys((None, self._password)):
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[Call]:
+        """Yields a function that calls a `PdfServer` which has this file open. Its errors get `name`."""
+        location = self._content.location()
+        key = (self._content.digest, None if isinstance(location, bytes) else location, self.password)
+        with POOL.borrow(key) as worker:
+            call = partial(worker.call, seconds=self._timeout)
             try:
-                pdf = pdfium.PdfDocument(self.path, password)
-                break
-            except pdfium.PdfiumError as error:
-                if error.err_code != pdfium.raw.FPDF_ERR_PASSWORD:
-                    raise InputError(f"{self.source}: is damaged, cut short or not a PDF") from error
-            except OSError as error:
-                raise InputError(f"{self.source}: cannot be opened") from error
-        else:
-            cause = "the password is wrong" if self._password else "needs a password"
-            raise InputError(f"{self.source}: is locked, and {cause}")
-        # PDFium makes what it can of half a file, and would show the rest as blank pages.
-        if not pdfium.raw.FPDF_DocumentHasValidCrossReferenceTable(pdf) and not self._has_its_end():
-            pdf.close()
-            raise InputError(f"{self.source}: is cut short")
-        pdf.init_forms()
-        return pdf
+                if worker.open_file != key or worker.uses >= _USES_BEFORE_REOPENING:
+                    worker.open_file = None
+                    call("open", location, self.password)
+                    worker.open_file = key
+                    worker.uses = 0
+                worker.uses += 1
+                yield call
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from error
 
-    def _has_its_end(self) -> bool:
-        with self.path.open("rb") as file:
-            file.seek(max(0, self.path.stat().st_size - 1024))
-            return b"%%EOF" in file.read()
+
+def _rendered(call: Call, width: float, height: float, scale: Scale) -> Picture:
+    pixels = call("render", (0, 0, width, height), scale(width, height))
+    width, height = (int(side) if side.is_integer() else side for side in (width, height))
+    return Picture(pixels, width, height)

@@ -1,9 +1,14 @@
 """Bringing a page to the size at which a model sees it."""
 
-import cykooz_resizer as resizer
 import numpy as np
+from PIL import Image
 
 from sparsedoc.documents.images import Picture, Size
+
+try:
+    import cykooz_resizer as resizer
+except ImportError:  # It is an extra, because it has no wheel for Linux on Arm.
+    resizer = None
 
 
 def fitted_size(page: Size, short_side: int, long_limit: int) -> Size:
@@ -13,15 +18,17 @@ def fitted_size(page: Size, short_side: int, long_limit: int) -> Size:
 
 
 def fitted(picture: Picture, short_side: int, long_limit: int) -> np.ndarray:
-    """The pixels in their true proportions, at the size that `fitted_size` gives."""
+    """Returns the pixels in their true proportions, at the size that `fitted_size` gives."""
     return resize(picture.pixels, fitted_size(picture.proportions, short_side, long_limit))
 
 
 def resize(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """Antialiased bilinear resizing: Pillow's result to within one grey level, but vectorised."""
+    """Resizes RGB bytes with an antialiased bilinear filter. Both libraries agree to one grey level."""
     height, width = pixels.shape[:2]
     if (width, height) == size:
         return pixels
+    if resizer is None:
+        return np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
     source = resizer.ImageData(width, height, resizer.PixelType.U8x3, pixels.tobytes())
     target = resizer.ImageData(*size, resizer.PixelType.U8x3)
     bilinear = resizer.ResizeOptions(resizer.ResizeAlg.convolution(resizer.FilterType.bilinear))

@@ -8,30 +8,36 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from google.protobuf.message import DecodeError
 
 from dataset_registry import ReadOptions, read_dataset
 from dataset_registry.builtin import BUILTIN
 from sparsedoc import starter
 from sparsedoc.common.errors import InputError, first_line
 from sparsedoc.common.files import atomic_file
-from sparsedoc.documents.finding import find_files, open_document
+from sparsedoc.common.output_folder import check_file_replaceable
+from sparsedoc.documents.document import PageRef
+from sparsedoc.documents.finding import find_files
+from sparsedoc.documents.labelled import split_reference
+from sparsedoc.documents.opening import open_document
 from sparsedoc.documents.resizing import fitted
 from sparsedoc.export.agreement import EXACT, QUANTISED, agreeing_share
 from sparsedoc.export.graph import trace
 from sparsedoc.export.quantising import quantise
-from sparsedoc.inference.detector import Detector, PageOf
-from sparsedoc.inference.exported import card_as_metadata
+from sparsedoc.inference.exported import CARD_KEY
 from sparsedoc.inference.loading import Machine, is_exported, load_runtime
 from sparsedoc.inference.pytorch import PyTorchRuntime
 from sparsedoc.modeling import SparseRCNN
+from sparsedoc.pipeline.pipeline import Pipeline
 
 logger = logging.getLogger(__name__)
 CALIBRATION_PAGES = 32
 _MAX_PARAMETERS = 500_000_000  # One ONNX file holds 2 GiB.
 
 
-def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> None:
-    """With paths of pages for `calibration`, the model is quantised."""
+def export_model(source: Path, out: Path, calibration: Sequence[str] = (), overwrite: bool = False) -> None:
+    """Writes a model as an ONNX file. With paths of pages for `calibration`, it is quantised."""
+    check_file_replaceable(out, overwrite, _has_card)
     reference = _exportable(source)
     pages = _sample(reference, calibration or [str(starter.SAMPLE)])
     with tempfile.TemporaryDirectory() as folder:
@@ -46,9 +52,9 @@ def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> No
         candidate.write_bytes(content)
         exported = load_runtime(candidate, Machine(device="cpu", precision="float32"))
     # Other sizes and batches than were traced.
-    batches = [page[None] for page in pages[::2]] + [
-        np.stack([pages[-1], pages[-1][::-1]])[:, : len(pages[-1]) * 2 // 3 + 1]
-    ]
+    last = pages[-1]
+    pair = np.stack([last, last[::-1]])[:, : len(last) * 2 // 3 + 1]
+    batches = [*(page[None] for page in pages[::2]), pair]
     tolerance = QUANTISED if calibration else EXACT
     share = agreeing_share(reference, exported, map(np.ascontiguousarray, batches), tolerance)
     if share < tolerance.least_share:
@@ -64,12 +70,21 @@ def export_model(source: Path, out: Path, calibration: Sequence[str] = ()) -> No
 
 
 def onnx_file(runtime: PyTorchRuntime, calibration: Sequence[np.ndarray]) -> bytes:
+    """Returns the graph with its card, quantised if there are pages at the model's size to calibrate on."""
     model = trace(runtime.model, runtime.image_format, runtime.card.short_side)
     if calibration:
         logger.info("Calibrating on %d pages", len(calibration))
         model = quantise(model, calibration)
-    onnx.helper.set_model_props(model, card_as_metadata(runtime.card))
+    onnx.helper.set_model_props(model, {CARD_KEY: runtime.card.to_json()})
     return model.SerializeToString()
+
+
+def _has_card(file: Path) -> bool:
+    try:
+        model = onnx.load(file, load_external_data=False)
+    except DecodeError:
+        return False
+    return any(entry.key == CARD_KEY for entry in model.metadata_props)
 
 
 def _exportable(source: Path) -> PyTorchRuntime:
@@ -86,17 +101,23 @@ def _exportable(source: Path) -> PyTorchRuntime:
 
 
 def _sample(runtime: PyTorchRuntime, paths: Sequence[str]) -> list[np.ndarray]:
-    """Pages from all over the documents, at the model's size."""
+    """Returns pages from all over the documents, at the model's size."""
     files = [file for path in paths for file in _page_files(path)]
-    documents = [open_document(file, None) for file in _spread(files)]
-    pages = [PageOf(one, number) for one in documents for number in range(1, one.page_count() + 1)]
-    read, card = Detector(runtime).read, runtime.card
-    return [fitted(read(page), card.short_side, card.long_limit) for page in _spread(pages)]
+    documents = [open_document(file) for file in _spread(files)]
+    pages = [
+        PageRef(document, number) for document in documents for number in range(1, document.page_count() + 1)
+    ]
+    reader = Pipeline([], [runtime])
+    card = runtime.card
+    return [fitted(reader.read(page).picture, card.short_side, card.long_limit) for page in _spread(pages)]
 
 
 def _page_files(path: str) -> Sequence[str]:
-    if path in BUILTIN or path.lower().endswith((".json", ".csv", ".yaml", ".yml")):
-        return list(read_dataset(path, ReadOptions(), "train").pages.files)
+    if path in BUILTIN or path.lower().endswith(
+        (".json", ".csv", ".yaml", ".yml", ".xml", ".zip", ".parquet")
+    ):
+        references = read_dataset(path, ReadOptions(), "train").pages.files
+        return list(dict.fromkeys(split_reference(reference)[0] for reference in references))
     return find_files(path)
 
 

@@ -1,38 +1,41 @@
 """Running an exported model in OpenVINO or ONNX Runtime, with their telemetry off."""
 
-import json
+import ctypes
 import os
-import sys
 import threading
-from collections.abc import Iterator, Mapping
+import weakref
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from sparsedoc.common.errors import InputError, check_format_version
+from sparsedoc.common.errors import InputError
 from sparsedoc.inference.detections import Detections
-from sparsedoc.inference.runtime import ModelCard, Runtime
+from sparsedoc.inference.runtime import GPU_BATCH, Runtime
+from sparsedoc.schema.model_card import ModelCard
 
-FORMAT_VERSION = 1
-_CARD_KEY = "sparsedoc"
+CARD_KEY = "sparsedoc"  # The entry of the ONNX file's metadata that holds the card.
 _CORES_PER_PAGE = 4  # Any more take on further pages side by side.
 _OPENVINO_TYPES = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
+_LOADED: "weakref.WeakSet[Runtime]" = weakref.WeakSet()
 
 
-def card_as_metadata(card: ModelCard) -> dict[str, str]:
-    return {_CARD_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(card)})}
+def _keep_inherited_runtimes() -> None:
+    """Keeps a forked child from freeing its parent's models, which would wait for threads that it lacks."""
+    for runtime in _LOADED:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(runtime))
 
 
-def _card_from(metadata: Mapping[str, str], path: Path) -> ModelCard:
+if hasattr(os, "register_at_fork"):  # Windows has no fork.
+    os.register_at_fork(after_in_child=_keep_inherited_runtimes)
+
+
+def _read_card(stored: str, path: Path) -> ModelCard:
     try:
-        stored = json.loads(metadata[_CARD_KEY])
-        check_format_version(path, stored["format_version"], FORMAT_VERSION)
-        return msgspec.convert(stored, ModelCard)
-    except (KeyError, TypeError, ValueError) as error:
+        return ModelCard.from_json(stored, path)
+    except ValueError as error:
         raise InputError(f"{path}: was not written by sparsedoc export") from error
 
 
@@ -46,6 +49,7 @@ def _explained(path: Path, library: str) -> Iterator[None]:
 
 
 def import_onnxruntime() -> Any:
+    """Imports ONNX Runtime with its telemetry off."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
@@ -53,14 +57,15 @@ def import_onnxruntime() -> Any:
 
 
 def _import_openvino() -> Any:
-    # Importing OpenVINO reports to its makers, unless this package cannot be found.
-    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+    os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")  # Or the import would report to its makers.
     import openvino
 
     return openvino
 
 
 class OpenVinoRuntime(Runtime):
+    """Runs an exported model on the CPU, several pages side by side."""
+
     def __init__(self, path: Path, precision: str, threads: int) -> None:
         core = _import_openvino().Core()
         cores = threads or os.cpu_count() or 1
@@ -74,29 +79,30 @@ class OpenVinoRuntime(Runtime):
             settings["INFERENCE_PRECISION_HINT"] = _OPENVINO_TYPES[precision]
         with _explained(path, "OpenVINO"):
             model = core.read_model(path)
-            has_card = model.has_rt_info(["framework", _CARD_KEY])
-            metadata = (
-                {_CARD_KEY: model.get_rt_info(["framework", _CARD_KEY]).astype(str)} if has_card else {}
-            )
+            entry = ["framework", CARD_KEY]
+            stored_card = model.get_rt_info(entry).astype(str) if model.has_rt_info(entry) else ""
             # Outputs stay in float32. In 16 bits, a stage would look beside the box that it refines.
-            model.add_outputs(
-                [op.input_value(1) for op in model.get_ops() if op.get_type_name() == "ROIAlign"]
-            )
+            poolers = [op for op in model.get_ops() if op.get_type_name() == "ROIAlign"]
+            model.add_outputs([pooler.input_value(1) for pooler in poolers])
             self._compiled = core.compile_model(model, "CPU", settings)
-        self.card = _card_from(metadata, path)
-        self.streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
-        self.description = (
-            f"OpenVINO, {self._compiled.get_property('INFERENCE_PRECISION_HINT').get_type_name()} on cpu"
-        )
-        self._own = threading.local()
+        number_type = self._compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
+        streams = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+        super().__init__(_read_card(stored_card, path), f"OpenVINO, {number_type} on cpu", streams=streams)
+        self._requests: dict[int, Any] = {}  # by thread
+        _LOADED.add(self)
 
     def run(self, pages: np.ndarray) -> Iterator[Detections]:
-        if not hasattr(self._own, "request"):
-            self._own.request = self._compiled.create_infer_request()
-        return map(Detections, *self._own.request.infer(pages, share_inputs=True).to_tuple()[:3])
+        """Returns each page's top detections; see `Runtime.run`."""
+        thread = threading.get_ident()
+        if thread not in self._requests:
+            self._requests[thread] = self._compiled.create_infer_request()
+        outputs = self._requests[thread].infer(pages, share_inputs=True)
+        return map(Detections, *outputs.to_tuple()[:3])
 
 
 class OnnxRuntime(Runtime):
+    """Runs an exported model in ONNX Runtime, on a GPU if its GPU build is installed."""
+
     def __init__(self, path: Path, device: str, threads: int) -> None:
         onnxruntime = import_onnxruntime()
         providers: list[Any] = ["CPUExecutionProvider"]
@@ -105,7 +111,8 @@ class OnnxRuntime(Runtime):
             cuda = {"device_id": int(device.partition(":")[2] or 0), "cudnn_conv_algo_search": "HEURISTIC"}
             providers.insert(0, ("CUDAExecutionProvider", cuda))
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 3
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
         # Decoding needs the cores too.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with _explained(path, "ONNX Runtime"):
@@ -113,9 +120,16 @@ class OnnxRuntime(Runtime):
         on_gpu = "CUDAExecutionProvider" in self._session.get_providers()
         if device.startswith("cuda") and not on_gpu:
             raise InputError(f"{path}: needs a working onnxruntime-gpu to run on a GPU")
-        self.card = _card_from(self._session.get_modelmeta().custom_metadata_map, path)
-        self.batch_size = 8 if on_gpu else 1
-        self.description = f"ONNX Runtime on {'cuda' if on_gpu else 'cpu'}"
+        card = _read_card(self._session.get_modelmeta().custom_metadata_map.get(CARD_KEY, ""), path)
+        description = f"ONNX Runtime on {'cuda' if on_gpu else 'cpu'}"
+        super().__init__(card, description, batch_size=GPU_BATCH if on_gpu else 1)
+        _LOADED.add(self)
 
     def run(self, pages: np.ndarray) -> Iterator[Detections]:
-        return map(Detections, *self._session.run(None, {"pages": pages}))
+        """Returns each page's top detections; see `Runtime.run`."""
+        try:
+            return map(Detections, *self._session.run(None, {"pages": pages}))
+        except Exception as error:  # It has no class for this, only the words.
+            if "Failed to allocate memory" in str(error) or "out of memory" in str(error):
+                raise MemoryError from error
+            raise

@@ -36,7 +36,7 @@ class Machine:
 
 
 def model_file(model: str | os.PathLike | None, starter_file: Path = starter.GRAPH) -> Path:
-    """`model` is a file or a training run's folder. None is the starter model, and so is its name."""
+    """Returns the file of a model, which is given as a file, a run's folder, "starter" or None for that."""
     if model is None or (str(model) == starter.NAME and not Path(model, "model.safetensors").exists()):
         return starter_file
     path = Path(model).expanduser()
@@ -49,10 +49,12 @@ def model_file(model: str | os.PathLike | None, starter_file: Path = starter.GRA
 
 
 def is_exported(path: Path) -> bool:
+    """Whether the file is an ONNX graph, which runs without PyTorch."""
     return path.suffix.lower() == ".onnx"
 
 
 def load_runtime(path: Path, machine: Machine) -> Runtime:
+    """Loads a model file in the runtime that suits it and the machine."""
     if not is_exported(path):
         if machine.runtime != "auto":
             raise InputError(

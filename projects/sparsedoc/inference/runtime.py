@@ -1,85 +1,106 @@
-"""The one way from pictures of pages to raw detections, for evaluation and prediction alike."""
+"""The one way from the picture of a page to raw detections, for evaluation and prediction alike."""
 
+import os
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import groupby, islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from sparsedoc.common.errors import InputError
-from sparsedoc.common.parallel import Item, prefetch_map
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.resizing import fitted
 from sparsedoc.inference.detections import Detections
+from sparsedoc.schema.model_card import ModelCard
 
-
-@dataclass(frozen=True)
-class ModelCard:
-    """What it takes to use a model, besides its weights."""
-
-    classes: list[str]
-    thresholds: list[float]
-    short_side: int
-    long_limit: int
-
-
-class Found(NamedTuple):
-    """A page's size, and the model's top detections in the same unit."""
-
-    width: float
-    height: float
-    raw: Detections
+GPU_BATCH = 8
+_Request = tuple[np.ndarray, Future[Detections]]
 
 
 class Runtime(ABC):
-    card: ModelCard
-    description: str
-    batch_size = 1
-    streams = 1  # How many batches can run side by side.
+    """One loaded model. Any number of threads may call `detect`, and their pages are batched."""
+
+    def __init__(self, card: ModelCard, description: str, batch_size: int = 1, streams: int = 1) -> None:
+        """
+        Args:
+            streams: how many batches can run side by side.
+        """
+        self.card = card
+        self.description = description
+        self.batch_size = batch_size
+        self.streams = streams
+        self._process = os.getpid()
+        self._lock = threading.Lock()
+        self._waiting: list[_Request] = []
+        # The model has threads of its own, because libraries keep buffers and helpers for each that they see.
+        self._model_threads = ThreadPoolExecutor(streams)
 
     @abstractmethod
     def run(self, pages: np.ndarray) -> Iterable[Detections]:
-        """Each page's top detections in its own pixels, given (pages, height, width, 3) RGB bytes."""
+        """Returns each page's top detections in its own pixels, given (pages, height, width, 3) RGB bytes.
 
-    def detect(
-        self, items: Iterable[Item], read: Callable[[Item], Picture]
-    ) -> Generator[tuple[Item, Found | InputError], None, None]:
-        """In order, with decoding ahead of the model. A page that cannot be read does not stop the rest."""
+        Raises `MemoryError` if the device has too little memory for the batch.
+        """
 
-        def prepare(item: Item) -> tuple[Item, Picture | InputError]:
-            try:
-                picture = read(item)
-            except InputError as error:
-                return item, error
-            return item, picture._replace(pixels=fitted(picture, self.card.short_side, self.card.long_limit))
+    @property
+    def pages_in_flight(self) -> int:
+        """How many pages should be in work at once, so that the model never waits for decoding."""
+        return 2 * self.streams * self.batch_size + 1
 
-        with (
-            closing(prefetch_map(prepare, items, self.streams + min(self.batch_size, 7))) as prepared,
-            closing(prefetch_map(self._detect_batch, self._batches(prepared), self.streams)) as batches,
-        ):
-            for batch in batches:
-                yield from batch
+    def detect(self, picture: Picture) -> Detections:
+        """Returns the model's top detections on a picture, in the unit of its width and height."""
+        self.check_process()
+        pixels = fitted(picture, self.card.short_side, self.card.long_limit)
+        answer: Future[Detections] = Future()
+        with self._lock:
+            self._waiting.append((pixels, answer))
+        self._model_threads.submit(self._run_waiting)
+        boxes, scores, labels = answer.result()
+        rows, columns = pixels.shape[:2]
+        boxes = boxes.astype(float) / ((columns, rows) * 2) * ((picture.width, picture.height) * 2)
+        has_area = (boxes[:, 2:] > boxes[:, :2]).all(1)
+        return Detections(boxes, scores.astype(float), labels).take(has_area)
 
-    def _batches(self, prepared: Iterable[tuple[Item, Any]]) -> Iterator[list[tuple[Item, Any]]]:
-        # Only pages of one size share a batch, so that no page's result depends on padding for another.
-        for _, run in groupby(prepared, lambda pair: isinstance(pair[1], Picture) and pair[1].pixels.shape):
-            while batch := list(islice(run, self.batch_size)):
-                yield batch
+    def check_process(self) -> None:
+        """Fails in a forked child, which has the model but not its threads and would wait for ever."""
+        if os.getpid() != self._process:
+            raise InputError(
+                "this detector was loaded before the process was forked. Call Detector.load() in each "
+                "worker instead: in a multiprocessing pool's initializer, or under gunicorn without --preload"
+            )
 
-    def _detect_batch(self, batch: list[tuple[Item, Any]]) -> list[tuple[Item, Found | InputError]]:
-        if isinstance(batch[0][1], InputError):
-            return batch
-        found = self.run(np.stack([picture.pixels for _, picture in batch]))
-        return [(item, _on_page(picture, raw)) for (item, picture), raw in zip(batch, found, strict=True)]
+    def _run_waiting(self) -> None:
+        """Answers the oldest request, and with it others of the same size."""
+        with self._lock:
+            # Only pages of one size share a batch, so that no page's result depends on padding for another.
+            alike = [
+                index
+                for index, (pixels, _) in enumerate(self._waiting)
+                if pixels.shape == self._waiting[0][0].shape
+            ]
+            batch = [self._waiting.pop(index) for index in reversed(alike[: self.batch_size])]
+        if not batch:  # An earlier batch has taken this call's page.
+            return
+        try:
+            results = self._run_within_memory(np.stack([pixels for pixels, _ in batch]))
+        except BaseException as error:
+            for _, answer in batch:
+                answer.set_exception(error)
+        else:
+            for (_, answer), result in zip(batch, results, strict=True):
+                answer.set_result(result)
 
-
-def _on_page(picture: Picture, raw: Detections) -> Found:
-    rows, columns = picture.pixels.shape[:2]
-    boxes = raw.boxes.astype(float) / ((columns, rows) * 2) * ((picture.width, picture.height) * 2)
-    visible = (boxes[:, 2:] > boxes[:, :2]).all(1)
-    return Found(
-        picture.width, picture.height, Detections(boxes, raw.scores.astype(float), raw.labels).take(visible)
-    )
+    def _run_within_memory(self, pages: np.ndarray) -> list[Detections]:
+        """Runs a batch, halving it from now on if the device has too little memory."""
+        try:
+            return list(self.run(pages))
+        except MemoryError as error:
+            if len(pages) == 1:
+                raise InputError(
+                    f"out of memory on one page of {pages.shape[2]}×{pages.shape[1]} pixels "
+                    f"({self.description}). Free the GPU, or choose --device cpu (MODEL.DEVICE cpu)"
+                ) from error
+        # Outside the handler, whose traceback holds on to the memory.
+        self.batch_size = len(pages) // 2
+        return [found for half in np.array_split(pages, 2) for found in self._run_within_memory(half)]

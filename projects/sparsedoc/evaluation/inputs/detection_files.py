@@ -4,7 +4,7 @@ import codecs
 import json
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,11 +15,12 @@ import numpy as np
 from dataset_registry import Dataset
 from dataset_registry.formats.coco import Category, Id, Image, plain_id
 from sparsedoc.common.errors import InputError, some_of
-from sparsedoc.documents.images import Size
+from sparsedoc.documents.labelled import page_reference
+from sparsedoc.evaluation.inputs.page_lookup import NamedPage, locate_pages, look_up
 from sparsedoc.inference.detections import Detections
+from sparsedoc.schema.result import Box, PageResult, parse_outside_page
 
 logger = logging.getLogger(__name__)
-Box = tuple[float, float, float, float]
 
 
 class _Result(msgspec.Struct, gc=False):
@@ -35,53 +36,43 @@ class _ResultsAsDataset(msgspec.Struct):
     images: list[Image] | None = None
 
 
-class _Object(msgspec.Struct):
-    label: str
-    score: float
-    box: Box
-
-
-class _Line(msgspec.Struct):
-    source: str
-    objects: list[_Object]
-    width: float | None = None
-    height: float | None = None
-    image: str = ""  # A picture of the page that was saved beside the file.
-
-
 class _Found(NamedTuple):
     pages: np.ndarray  # each detection's page in the truth
     detections: Detections
     classes: list[str]
+    listed: np.ndarray  # the truth's pages that the file has an entry for
 
 
 def is_json_lines(path: Path) -> bool:
+    """Whether the file has a line for each page, rather than COCO results."""
     return path.suffix.lower() == ".jsonl"
 
 
 def read_detections(path: Path, truth: Dataset) -> tuple[list[Detections], list[str]]:
-    """Each of `truth`'s pages' detections, and the class names that their labels refer to."""
+    """Returns the detections on each of `truth`'s pages, and the class names that their labels refer to."""
     content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    parse, convert = (_parse_lines, _from_lines) if is_json_lines(path) else (_parse_coco, _from_coco)
     try:
-        parsed: Any = (
-            _parse_lines(content)
-            if is_json_lines(path)
-            else msgspec.json.decode(content, type=list[_Result] | _ResultsAsDataset, strict=False)
-        )
+        parsed: Any = parse(content)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {_complaint(path, content, error)}") from error
-    found = (_from_lines if is_json_lines(path) else _from_coco)(path, parsed, truth)
+    found = convert(path, parsed, truth)
     _check_boxes(path, truth, found)
+    _check_coverage(path, truth, found.listed)
     by_page = found.detections.take(np.argsort(found.pages, kind="stable"))
     return by_page.split(np.bincount(found.pages, minlength=len(truth))), found.classes
 
 
-def _parse_lines(content: bytes) -> list[_Line]:
+def _parse_coco(content: bytes) -> list[_Result] | _ResultsAsDataset:
+    return msgspec.json.decode(content, type=list[_Result] | _ResultsAsDataset, strict=False)
+
+
+def _parse_lines(content: bytes) -> list[PageResult]:
     lines = []
     for number, line in enumerate(content.splitlines(), 1):
-        try:  # Not msgspec's own parser, which refuses file names that are not valid Unicode.
+        try:
             if line.strip():
-                lines.append(msgspec.convert(json.loads(line, parse_constant=int), _Line, strict=False))
+                lines.append(parse_outside_page(line))
         except ValueError as error:
             raise ValueError(f"line {number}: {getattr(error, 'msg', error)}") from error
     return lines
@@ -97,112 +88,70 @@ def _complaint(path: Path, content: bytes, error: Exception) -> str:
 
 def _from_coco(path: Path, content: list[_Result] | _ResultsAsDataset, truth: Dataset) -> _Found:
     if isinstance(content, list):  # Bare results use the truth's own ids.
-        content = _ResultsAsDataset(
-            content, [Category(*pair) for pair in zip(truth.class_ids, truth.classes, strict=True)]
-        )
+        content = _ResultsAsDataset(content, list(map(Category, truth.class_ids, truth.classes)))
     results = content.annotations
     if content.images is None:
-        ids, pages, scales = [json.loads(own) for own in truth.pages.ids], np.arange(len(truth)), None
+        ids = [json.loads(own) for own in truth.pages.ids]
+        pages = np.arange(len(truth))
+        scales = None
     else:  # A whole COCO file may number its pages in its own way.
         ids = [image.id for image in content.images]
-        pages, scales = _locate(
-            path, truth, [(image.file_name, image.width, image.height) for image in content.images]
-        )
+        named = [
+            NamedPage(page_reference(image.file_name, image.page or 1), image.width, image.height)
+            for image in content.images
+        ]
+        pages, scales = locate_pages(path, truth, named)
     entries = _by_id(path, truth, "image ids", [result.image_id for result in results], ids)
-    labels = _by_id(
-        path,
-        truth,
-        "category ids",
-        [result.category_id for result in results],
-        [c.id for c in content.categories],
-    )
+    class_ids = [category.id for category in content.categories]
+    labels = _by_id(path, truth, "category ids", [result.category_id for result in results], class_ids)
     boxes = np.fromiter(chain.from_iterable([result.bbox for result in results]), np.float64).reshape(-1, 4)
     boxes[:, 2:] += boxes[:, :2]
     if scales is not None:
         boxes *= scales[entries]
     detections = Detections(boxes, np.array([result.score for result in results]), labels)
-    return _Found(pages[entries], detections, [str(category.name) for category in content.categories])
+    classes = [str(category.name) for category in content.categories]
+    return _Found(pages[entries], detections, classes, pages[entries] if content.images is None else pages)
 
 
-def _from_lines(path: Path, lines: Sequence[_Line], truth: Dataset) -> _Found:
+def _from_lines(path: Path, lines: Sequence[PageResult], truth: Dataset) -> _Found:
     names = {Path(file).name for file in truth.pages.files}
-    entries = [
-        (line.image if Path(line.image).name in names else line.source, line.width, line.height)
-        for line in lines
-    ]
-    pages, scales = _locate(path, truth, entries)
-    objects, counts = [item for line in lines for item in line.objects], [len(line.objects) for line in lines]
+
+    def reference(line: PageResult) -> str:
+        if Path(line.image_file).name in names:
+            return line.image_file
+        # Other tools number the images of a document too, so only a PDF's or a TIFF's number counts.
+        has_pages = line.unit == "pt" or line.source.lower().endswith((".pdf", ".tif", ".tiff"))
+        return page_reference(line.source, max(line.page, 1) if has_pages else 1)
+
+    named = [NamedPage(reference(line), line.width, line.height) for line in lines]
+    pages, scales = locate_pages(path, truth, named)
+    objects = [item for line in lines for item in line.objects]
+    counts = [len(line.objects) for line in lines]
     classes = list(dict.fromkeys(item.label for item in objects))
-    boxes = np.array([item.box for item in objects], np.float64).reshape(-1, 4) * scales.repeat(
-        counts, axis=0
+    detections = Detections(
+        np.array([item.box for item in objects], np.float64).reshape(-1, 4) * scales.repeat(counts, axis=0),
+        np.array([item.score for item in objects]),
+        np.array([classes.index(item.label) for item in objects], int),
     )
-    labels = np.array([classes.index(item.label) for item in objects], int)
-    return _Found(
-        pages.repeat(counts), Detections(boxes, np.array([item.score for item in objects]), labels), classes
-    )
-
-
-def _locate(
-    path: Path, truth: Dataset, entries: Sequence[tuple[str, float | None, float | None]]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The truth's page for each (file, width, height), and the factors that scale xyxy boxes to it."""
-    by_name: dict[str, list[int]] = {}
-    for index, file in enumerate(truth.pages.files):
-        by_name.setdefault(Path(file).name, []).append(index)
-
-    def find(source: str) -> int | None:
-        """By file name, and where pages share one, by as many of the folders above it as it takes."""
-        parts = Path(source.replace("\\", "/")).parts
-        found = by_name.get(parts[-1], []) if parts else []
-        for depth in range(2, len(parts) + 1):
-            if len(found) > 1:
-                found = [
-                    index
-                    for index in found
-                    if Path(truth.pages.files[index]).parts[-depth:] == parts[-depth:]
-                ]
-        return found[0] if len(found) == 1 else None
-
-    pages = _look_up(path, truth, "pages", [source for source, _, _ in entries], find, list(by_name))
-    if len(set(pages.tolist())) < len(pages):
-        raise InputError(
-            f"{path}: has several entries for {truth.pages.files[int(np.bincount(pages).argmax())]}"
-        )
-    scales = np.ones((len(entries), 4))
-    for scale, (source, width, height), (true_width, true_height) in zip(
-        scales, entries, truth.pages.sizes[pages].tolist(), strict=True
-    ):
-        if width and height and true_width:
-            is_sane = 0 < width < 1e9 and 0 < height < 1e9
-            true_size = Size(true_width, true_height)
-            if not (is_sane and true_size.has_shape_of(Size(round(100 * width), round(100 * height)))):
-                raise InputError(
-                    f"{path}: gives {source} as {width:g}×{height:g}, but it is {true_width}×{true_height}"
-                )
-            scale[:] = (true_width / width, true_height / height) * 2
-    return pages, scales
+    return _Found(pages.repeat(counts), detections, classes, pages)
 
 
 def _by_id(path: Path, truth: Dataset, what: str, used: list[Id], known: Sequence[Id]) -> np.ndarray:
     positions = {plain_id(own): index for index, own in enumerate(known)}
-    return _look_up(path, truth, what, used, lambda own: positions.get(plain_id(own)), known)
+    return look_up(path, truth, what, used, lambda own: positions.get(plain_id(own)), known)
 
 
-def _look_up(
-    path: Path,
-    truth: Dataset,
-    what: str,
-    keys: list[Any],
-    find: Callable[[Any], int | None],
-    known: Sequence[object],
-) -> np.ndarray:
-    found = {key: find(key) for key in dict.fromkeys(keys)}
-    if unknown := [key for key, index in found.items() if index is None]:
-        raise InputError(
-            f"{path}: has detections for {what} that {truth.source} does not have: {some_of(unknown, 5)}. "
-            f"The known ones are {some_of(known, 5)}"
+def _check_coverage(path: Path, truth: Dataset, listed: np.ndarray) -> None:
+    absent = np.setdiff1d(np.arange(len(truth)), listed)
+    if len(absent):
+        logger.warning(
+            "%s has nothing for %s of the %s pages, so their %s objects count as missed: %s",
+            path,
+            f"{len(absent):,}",
+            f"{len(truth):,}",
+            f"{truth.objects_per_page()[absent].sum():,}",
+            some_of([Path(truth.pages.files[page]).name for page in absent.tolist()]),
         )
-    return np.fromiter(map(found.__getitem__, keys), np.int64, len(keys))
 
 
 def _check_boxes(path: Path, truth: Dataset, found: _Found) -> None:

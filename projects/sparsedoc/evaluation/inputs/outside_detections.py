@@ -10,9 +10,10 @@ from dataset_registry import ClassChoice, ReadOptions, read_dataset
 from dataset_registry.problems import Kind, raise_or_warn
 from sparsedoc.common.class_names import class_key
 from sparsedoc.common.errors import InputError, some_of
-from sparsedoc.evaluation.evaluation import NOT_SCORED, Evaluation, Pairs, check_mapping
+from sparsedoc.evaluation.class_mapping import NOT_SCORED, Pairs, check_mapping
+from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.inputs.detection_files import is_json_lines, read_detections
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD
+from sparsedoc.schema.model_card import DEFAULT_THRESHOLD
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ def evaluate_file(
     mapping: Pairs,
     threshold: float | None,
 ) -> Evaluation:
+    """Pairs a file of detections with a dataset's test split, or with all of it if it has no splits."""
     if threshold is None:  # JSON Lines hold detections that have already been selected.
         threshold = 0.0 if is_json_lines(path) else DEFAULT_THRESHOLD
     if not math.isfinite(threshold):
@@ -40,9 +42,8 @@ def evaluate_file(
     targets = [new_names.get(class_key(name), name) for name in classes]
     known = {class_key(name) for name in (*truth.classes, NOT_SCORED)}
     used = np.unique(np.concatenate([page.labels for page in raw])).tolist()
-    if not choice.keep and (
-        unknown := [classes[label] for label in used if class_key(targets[label]) not in known]
-    ):
+    unknown = [classes[label] for label in used if class_key(targets[label]) not in known]
+    if unknown and not choice.keep:
         raise InputError(
             f"{path}: has detections of classes that {truth.source} does not have: "
             f"{some_of(unknown, 8)}. It has "
@@ -53,7 +54,8 @@ def evaluate_file(
     if is_json_lines(path):
         named = {class_key(name) for name in (*classes, *targets)}
         missed = [name for name in truth.classes if class_key(name) not in named]
-        classes, targets = classes + missed, targets + missed
+        classes += missed
+        targets += missed
     check_mapping(classes, [truth], mapping)
     evaluation = Evaluation.of(
         truth, raw, classes, [threshold] * len(classes), list(zip(classes, targets, strict=True))

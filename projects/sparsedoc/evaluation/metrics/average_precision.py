@@ -12,17 +12,20 @@ from sparsedoc.inference.detections import Detections
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10).round(2)
 
 
-def precision_curves(truth: Dataset, detections: Sequence[Detections]) -> np.ndarray:
-    """COCO's interpolated precision: (IoU thresholds, 101 recalls, classes); NaN for an absent class."""
-    evaluation = coco_evaluation(truth, detections)
+def precision_curves(truth: Dataset, detections: Sequence[Detections], max_detections: int) -> np.ndarray:
+    """Returns COCO's interpolated precision: (IoUs, 101 recalls, classes); NaN for an absent class."""
+    evaluation = coco_evaluation(truth, detections, max_detections)
     evaluation.accumulate()
     assert evaluation.eval is not None
     precision = np.asarray(evaluation.eval["precision"])[..., 0, 0]
     return np.where(precision < 0, np.nan, precision)
 
 
-def coco_evaluation(truth: Dataset, detections: Sequence[Detections]) -> Any:
-    """COCO's matching. Pages have the ids of `id_ranks`, and classes count from 1."""
+def coco_evaluation(truth: Dataset, detections: Sequence[Detections], max_detections: int = 100) -> Any:
+    """Runs COCO's matching on the best `max_detections` of each class on each page.
+
+    Pages have the ids of `id_ranks`, and classes count from 1.
+    """
     pages, rows = truth.object_index()
     ranks = id_ranks(truth)
     objects = truth.objects
@@ -42,7 +45,9 @@ def coco_evaluation(truth: Dataset, detections: Sequence[Detections]) -> Any:
     table = np.column_stack([found_on, boxes[:, :2], boxes[:, 2:] - boxes[:, :2], scores, labels + 1])
     evaluation = hotcoco.COCOeval(ground, ground.load_res(table), "bbox")
     parameters = evaluation.params
-    parameters.areaRng, parameters.areaRngLbl, parameters.maxDets = [[0, 1e10]], ["all"], [100]
+    parameters.areaRng = [[0, 1e10]]
+    parameters.areaRngLbl = ["all"]
+    parameters.maxDets = [max_detections]
     evaluation.params = parameters
     evaluation.evaluate()
     return evaluation

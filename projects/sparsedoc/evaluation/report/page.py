@@ -1,5 +1,6 @@
 """Gathering what the report shows, and filling its template."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,25 +9,32 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from sparsedoc.common.files import atomic_file
 from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.metrics.matching import true_objects
 from sparsedoc.evaluation.metrics.mistakes import KINDS, NONE, Outcomes, explain
 from sparsedoc.evaluation.report.pictures import Refinement, thumbnail
 from sparsedoc.evaluation.scoring import Scores
 
+_TITLE = re.compile(rb"<title>[^<]*: sparsedoc report</title>")
 _WORST_PAGES = 24
 _MOST_PAGES = 60
 _MOST_CLASSES_IN_MATRIX = 30
 
 
-def write_report(
-    path: Path,
+def is_report(file: Path) -> bool:
+    """Whether a file has the title that `render_report` gives."""
+    with file.open("rb") as opened:
+        return _TITLE.search(opened.read(2048)) is not None
+
+
+def render_report(
+    title: str,
     evaluations: Mapping[str, Evaluation],
     scores: Mapping[str, Scores],
     metrics: Path | None,
     refinement: Refinement | None,
-) -> None:
+) -> str:
+    """Returns the report as one HTML page that needs no other file."""
     from sparsedoc.evaluation.report import plots  # Matplotlib is slow to import.
 
     loader = jinja2.PackageLoader("sparsedoc.evaluation.report", ".")
@@ -43,20 +51,19 @@ def write_report(
         }
         for name, one in reversed(list(evaluations.items()))  # Test sets first.
     ]
-    content = template.render(
-        title=path.parent.resolve().name,
+    return template.render(
+        title=title,
         kinds=KINDS,
         datasets=datasets,
         training=plots.training_charts(metrics) if metrics is not None and metrics.exists() else [],
         refinement=refinement,
         refined_page=refinement and thumbnail(evaluations[refinement.dataset].truth, refinement.page),
     )
-    with atomic_file(path) as file:
-        file.write(content.encode(errors="replace"))
 
 
 def _analysis(evaluation: Evaluation) -> dict[str, Any]:
-    truth, classes = evaluation.truth, evaluation.truth.classes
+    truth = evaluation.truth
+    classes = truth.classes
     objects = [true_objects(truth, page) for page in range(len(truth))]
     outcomes = [explain(*true, found) for true, found in zip(objects, evaluation.selected, strict=True)]
     counts = Counter(mistake for page in outcomes for mistake in page.mistakes)

@@ -1,6 +1,7 @@
 """Pages as embedded thumbnails, for the template to draw boxes over."""
 
 import base64
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from dataset_registry import Dataset
 from sparsedoc.common.errors import InputError
-from sparsedoc.documents.images import Size, read_image
+from sparsedoc.documents.images import Size
+from sparsedoc.documents.labelled import read_labelled_page
 from sparsedoc.documents.resizing import fitted_size, resize
 
 _SIDE = 640
@@ -26,18 +28,22 @@ class Refinement(NamedTuple):
 
 
 def thumbnail(dataset: Dataset, page: int) -> dict[str, Any]:
-    """Its `image` is empty where the file cannot be read: detections can be scored without images."""
-    path, size = Path(dataset.pages.files[page]), Size(*dataset.pages.sizes[page].tolist())
-    picture = {"name": path.name, "width": max(size.width, 1), "height": max(size.height, 1), "image": ""}
-    try:
-        pixels = (
-            resize(read_image(path, size, _SIDE // 2).pixels, fitted_size(size, _SIDE, _SIDE))
-            if size.width
-            else None
-        )
-    except InputError:
-        pixels = None
-    if pixels is not None:
-        _, content = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 65])
-        picture["image"] = "data:image/jpeg;base64," + base64.b64encode(content.tobytes()).decode()
-    return picture
+    """Returns a page's name, size and image. The image is empty where the file cannot be read."""
+    reference = dataset.pages.files[page]
+    size = Size(*dataset.pages.sizes[page].tolist())
+    image = ""
+    with suppress(InputError):  # Detections can be scored without images.
+        if size.width:
+            image = _data_url(read_labelled_page(reference, size, _SIDE // 2).pixels, size)
+    return {
+        "name": Path(reference).name,
+        "width": max(size.width, 1),
+        "height": max(size.height, 1),
+        "image": image,
+    }
+
+
+def _data_url(pixels: np.ndarray, size: Size) -> str:
+    small = resize(pixels, fitted_size(size, _SIDE, _SIDE))
+    _, content = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 65])
+    return "data:image/jpeg;base64," + base64.b64encode(content.tobytes()).decode()

@@ -1,6 +1,7 @@
 import io
 import itertools
 import os
+import pickle
 import subprocess
 import sys
 
@@ -9,8 +10,8 @@ import pytest
 from PIL import Image
 
 from sparsedoc import Detector, InputError
-from sparsedoc.documents import images, pdf
-from sparsedoc.documents.finding import PageRanges
+from sparsedoc.documents import images
+from sparsedoc.documents.page_ranges import PageRanges
 from tests.ink import inked_image, write_ink_model, write_pdf
 
 BOX = (40, 60, 120, 100)
@@ -64,11 +65,10 @@ def test_pdf_boxes_and_crops_are_on_the_page_as_displayed(detector, tmp_path, ro
     assert ink == pytest.approx((20, 20, crop.width - 20, crop.height - 20), abs=5)
 
 
-def test_a_poster_is_rendered_smaller(detector, tmp_path, monkeypatch):
-    monkeypatch.setattr(pdf, "MAX_RENDERED_PIXELS", 1_000_000)
+def test_a_poster_is_rendered_smaller(detector, tmp_path):
     (page,) = detector.predict(write_pdf(tmp_path / "a.pdf", size=(14400, 14400)))
     assert page.width == 14400
-    assert page.image(dpi=300).size == pytest.approx((1000, 1000), abs=1)
+    assert page.image(dpi=300).size == pytest.approx((6325, 6325), abs=1)  # 40 million pixels
 
 
 def test_a_fax_is_seen_in_true_proportions_with_boxes_in_its_own_pixels(detector, tmp_path, monkeypatch):
@@ -169,3 +169,65 @@ def test_the_runtimes_keep_no_telemetry_files(ink_model, tmp_path):
         [sys.executable, "-c", script], check=True, env={"HOME": str(tmp_path), "PATH": os.defpath}
     )
     assert not list(tmp_path.iterdir())
+
+
+def test_bytes_and_open_files_give_what_their_path_does(detector, tmp_path):
+    inked_image().save(tmp_path / "a.png")
+    for path in (write_pdf(tmp_path / "a.pdf", 2), tmp_path / "a.png"):
+        expected = [(page.unit, page.objects) for page in detector.predict(path)]
+        used = io.BytesIO(path.read_bytes())
+        used.read(5)
+        with path.open("rb") as file:
+            for source in (path.read_bytes(), bytearray(path.read_bytes()), used, file):
+                pages = list(detector.predict(source))
+                assert [(page.unit, page.objects) for page in pages] == expected
+        assert pages[0].source == str(path)
+        assert pages[0].crops()[0].getextrema()[0][0] == 0  # Although the file is closed by now.
+    with path.open() as text, pytest.raises(InputError, match="open it with mode 'rb'"):
+        next(detector.predict(text))
+    with pytest.raises(InputError, match="bytes: not an image"):
+        next(detector.predict(b"junk"))
+
+
+@pytest.mark.parametrize("suffix", ["pdf", "png"])
+def test_crops_are_never_of_another_file(detector, tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    inked_image().save(path)
+    (page,) = detector.predict(path)
+    content = path.read_bytes()
+    path.unlink()
+    path.write_bytes(content)
+    assert len(page.crops()) == 1
+    inked_image((10, 10, 20, 20)).save(path)
+    with pytest.raises(InputError, match="has changed"):
+        page.crops()
+
+
+def test_a_pickled_page_holds_no_password(detector, tmp_path):
+    (page,) = detector.predict(write_pdf(tmp_path / "a.pdf"), password="open sesame")
+    stored = pickle.dumps(page)
+    assert b"sesame" not in stored and "sesame" not in repr(page)
+    assert pickle.loads(stored) == page
+    assert pickle.loads(stored).crops() == page.crops()
+
+
+def test_a_forked_child_is_told_the_remedy_and_the_remedy_works(ink_model, tmp_path):
+    script = f"""
+import os, signal, sys
+from sparsedoc import Detector, InputError
+model, file = {str(ink_model)!r}, {str(write_pdf(tmp_path / "a.pdf"))!r}
+detector = Detector.load(model)
+list(detector.predict(file))
+if not os.fork():
+    signal.alarm(60)
+    try:
+        detector.predict(file)
+    except InputError as error:
+        print(error)
+    print("child", len(next(Detector.load(model).predict(file)).objects))
+    sys.exit(0)
+print("status", os.wait()[1], "parent", len(next(detector.predict(file)).objects))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+    assert "Call Detector.load() in each worker" in printed
+    assert printed.endswith("child 1\nstatus 0 parent 1\n")

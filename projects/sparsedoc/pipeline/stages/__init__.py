@@ -1,0 +1,1 @@
+"""A stage a file. Each takes a `PageState` and returns it improved."""
