@@ -6,47 +6,44 @@ and the model that is being trained (the student) is pulled towards its features
 """
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.ops import box_iou
+from torchvision.ops import box_convert, box_iou
 
 from sparsedoc.modeling import SparseRCNN
 from sparsedoc.modeling.batching import Page
 from sparsedoc.modeling.pyramid import Pyramid, fpn_pyramid, trunk_of
+from sparsedoc.modeling.sparse_rcnn.head import Predictions, Proposals
+from sparsedoc.modeling.sparse_rcnn.image_proposals import Cells
 
 REPLAYED = "replayed"  # The key that marks a page as generated for replay, and not one of the user's.
+LOSS_PREFIX = "loss_kept_"
 _FEATURE_WEIGHT = 20.0
-_SCORE_WEIGHT = 2.0
 _BOX_WEIGHT = 2.0
-_CELL_WEIGHT = 0.1  # A page has thousands of cells, and a few dozen proposals.
+_CELL_WEIGHT = 0.05  # A page has thousands of cells, and a few dozen proposals.
 _BOX_TOLERANCE = 0.05  # Below this fraction of a box's side, the loss is quadratic.
 _SAME_OBJECT_IOU = 0.5
 
 
-class _Call(NamedTuple):
-    """One call of a module."""
+class _Outputs(NamedTuple):
+    """What a Sparse R-CNN computes on the way to its detections."""
 
-    inputs: tuple[Any, ...]
-    output: Any
+    pyramid: Pyramid
+    proposals: Proposals
+    predictions: Predictions
+    cells: Cells | None
 
 
-class _Comparison(NamedTuple):
-    """What student and teacher make of the same regions. Each tensor is (pages, regions, ...).
+class _Candidates(NamedTuple):
+    """Possible objects: logits (pages, candidates, classes) and xyxy boxes (pages, candidates, 4)."""
 
-    Attributes:
-        boxes: the regions, as xyxy in pixels.
-        box_errors: how far the student's box is from the teacher's, in four fractions of its sides.
-    """
-
-    boxes: Tensor
     logits: Tensor
-    teacher_logits: Tensor
-    box_errors: Tensor
+    boxes: Tensor
 
 
 class Distillation(nn.Module):
@@ -60,8 +57,6 @@ class Distillation(nn.Module):
             added: the classes that the teacher does not know.
         """
         super().__init__()
-        # The teacher looks where the student does, so no loss would notice these boxes moving away.
-        student.init_proposal_boxes.requires_grad_(False)
         self.backbone = student.backbone  # The optimiser knows the backbone's parameters by this name.
         self.student = student
         self.teacher = copy.deepcopy(student).requires_grad_(False)
@@ -85,106 +80,89 @@ class Distillation(nn.Module):
         return totals
 
     def _losses(self, pages: Sequence[Page], pages_in_pass: int) -> dict[str, Tensor]:
-        student = self.student
-        with (
-            _recording([student.head]) as head_calls,
-            _recording([student.head.pooler]) as pooler_calls,
-            _recording(student.head.head_series) as stage_calls,
-            _recording([] if student.proposer is None else [student.proposer]) as proposer_calls,
-        ):
-            losses = student(pages)
-        # A composite backbone runs the head once for each of its members, and the lead comes first.
-        pyramid, _ = head_calls[0].inputs
-        teacher_pyramid = self._teacher_pyramid(pages)
-        stages = self._compare_stages(teacher_pyramid, head_calls[0].output.boxes, pooler_calls, stage_calls)
+        losses, student = self._run_student(pages)
+        teacher = self._run_teacher(pages, student.proposals)
+        count = teacher.proposals.boxes.shape[1]  # The student's further proposals are for denoising.
         sums = {
-            "loss_kept_features": _FEATURE_WEIGHT * len(pages) * _feature_drift(pyramid, teacher_pyramid),
-            "loss_kept_stages": self._distillation_loss(stages, pages),
+            "features": _FEATURE_WEIGHT * len(pages) * _feature_drift(student.pyramid, teacher.pyramid),
+            "stages": self._distillation_loss(
+                _all_stages(student.predictions, count), _all_stages(teacher.predictions, count), pages
+            ),
         }
+        if student.cells is not None and teacher.cells is not None:
+            sums["cells"] = _CELL_WEIGHT * self._distillation_loss(
+                _Candidates(student.cells.logits, student.cells.boxes),
+                _Candidates(teacher.cells.logits, teacher.cells.boxes),
+                pages,
+            )
+        return losses | {f"{LOSS_PREFIX}{name}": loss / pages_in_pass for name, loss in sums.items()}
+
+    def _run_student(self, pages: Sequence[Page]) -> tuple[dict[str, Tensor], _Outputs]:
+        """Returns the student's own losses, and what it computed on the way to them."""
+        with _recording(self.student.head) as head_calls, _recording(self.student.proposer) as proposer_calls:
+            losses = self.student(pages)
+        # A composite backbone runs the head once for each of its members, and the lead comes first.
+        (pyramid, proposals), predictions = head_calls[0]
+        cells = None
         if proposer_calls:
-            cells = self._compare_cells(teacher_pyramid, proposer_calls[0])
-            sums["loss_kept_cells"] = _CELL_WEIGHT * self._distillation_loss(cells, pages)
-        return losses | {name: loss / pages_in_pass for name, loss in sums.items()}
+            _, (_, cells) = proposer_calls[0]
+        return losses, _Outputs(pyramid, proposals, predictions, cells)
 
-    def _teacher_pyramid(self, pages: Sequence[Page]) -> Pyramid:
+    @torch.no_grad()
+    def _run_teacher(self, pages: Sequence[Page], student_proposals: Proposals) -> _Outputs:
+        """Refines the boxes that the student drew from the page, so that the two compare in pairs."""
         teacher = self.teacher
-        stages = trunk_of(teacher.backbone)(teacher.preprocess_image(pages).tensor)
-        return fpn_pyramid(teacher.backbone, stages, teacher.in_features, False)
-
-    def _compare_stages(
-        self, pyramid: Pyramid, boxes: Tensor, pooler_calls: Sequence[_Call], stage_calls: Sequence[_Call]
-    ) -> _Comparison:
-        """Shows each of the teacher's stages the regions that the student's stage looked at.
-
-        Left to follow its own boxes, the teacher would soon be looking at other objects.
-
-        Args:
-            pyramid: the teacher's.
-            boxes: (stages, pages, proposals, 4), as the student's stages refined them.
-        """
-        teacher = self.teacher
-        pages = boxes.shape[1]
-        features = teacher.init_proposal_features.weight
+        images = teacher.preprocess_image(pages)
+        stages = trunk_of(teacher.backbone)(images.tensor)
+        pyramid = fpn_pyramid(teacher.backbone, stages, teacher.in_features, False)
+        extents = torch.tensor([(width, height) * 2 for height, width in images.image_sizes])
+        extents = extents.to(teacher.device, non_blocking=True)
+        proposals = Proposals(
+            box_convert(teacher.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
+            teacher.init_proposal_features.weight.expand(len(pages), -1, -1),
+        )
+        cells = None
         if teacher.proposer is not None:
-            features = torch.cat([teacher.proposer.feature.expand(teacher.proposer.count, -1), features])
-        count = len(features)  # The student's further proposals are for denoising.
-        features = features.expand(pages, -1, -1)
+            proposals, cells = teacher.proposer(pyramid, proposals)
+            drawn = teacher.proposer.count
+            proposals.boxes[:, :drawn] = student_proposals.boxes[:, :drawn]
+        return _Outputs(pyramid, proposals, teacher.head(pyramid, proposals), cells)
 
-        def without_denoising(rows: Tensor) -> Tensor:
-            return rows.detach().unflatten(0, (pages, -1))[:, :count].flatten(0, 1)
-
-        comparisons = []
-        for index, stage in enumerate(list(teacher.head.head_series) * teacher.head.runs):
-            _, regions, page_of_region = pooler_calls[index].inputs
-            pooled = teacher.head.pooler(
-                pyramid, without_denoising(regions), without_denoising(page_of_region)
-            )
-            features, teacher_logits, teacher_deltas = stage(features, pooled, None)
-            _, logits, deltas = stage_calls[index].output
-            errors = deltas[:, :count] - teacher_deltas
-            comparisons.append(
-                _Comparison(boxes[index, :, :count], logits[:, :count], teacher_logits, errors)
-            )
-        return _Comparison(*(torch.cat(parts, dim=1) for parts in zip(*comparisons, strict=True)))
-
-    def _compare_cells(self, pyramid: Pyramid, proposer_call: _Call) -> _Comparison:
-        """Compares what the two proposers predict for each cell. `pyramid` is the teacher's."""
-        assert self.teacher.proposer is not None
-        _, learned_proposals = proposer_call.inputs
-        _, cells = proposer_call.output
-        _, wanted = self.teacher.proposer(pyramid, learned_proposals)
-        sides = (wanted.boxes[..., 2:] - wanted.boxes[..., :2]).clamp(min=1).tile(2)
-        return _Comparison(wanted.boxes, cells.logits, wanted.logits, (cells.boxes - wanted.boxes) / sides)
-
-    def _distillation_loss(self, comparison: _Comparison, pages: Sequence[Page]) -> Tensor:
-        """Returns the loss summed over the pages. It is zero where the student agrees with the teacher."""
-        boxes, logits, teacher_logits, box_errors = comparison
-        wanted = teacher_logits[..., self._kept].sigmoid()
+    def _distillation_loss(self, student: _Candidates, teacher: _Candidates, pages: Sequence[Page]) -> Tensor:
+        """Returns the loss on scores and boxes, summed over the pages."""
+        wanted = teacher.logits[..., self._kept].sigmoid()
         # The user's labels overrule the teacher, which may take a stamp for a figure.
-        wanted = wanted * ~_lies_on_a_labelled_object(boxes.detach(), pages)[..., None]
+        wanted = wanted * ~_lies_on_a_labelled_object(teacher.boxes, pages)[..., None]
         confidence = wanted.amax(2, keepdim=True)
 
-        cross_entropy = F.binary_cross_entropy_with_logits(logits[..., self._kept], wanted, reduction="sum")
+        kept_logits = student.logits[..., self._kept]
+        cross_entropy = F.binary_cross_entropy_with_logits(kept_logits, wanted, reduction="sum")
         entropy = (torch.special.entr(wanted) + torch.special.entr(1 - wanted)).sum()
         # A new class that had never been set against a table or a formula would claim some of them.
-        claims = (F.softplus(logits[..., self._added]) * confidence.square()).sum()
-        no_errors = torch.zeros_like(box_errors)
-        misfits = F.smooth_l1_loss(box_errors, no_errors, reduction="none", beta=_BOX_TOLERANCE)
-        return _SCORE_WEIGHT * (cross_entropy - entropy + claims) + _BOX_WEIGHT * (misfits * confidence).sum()
+        claims = (F.softplus(student.logits[..., self._added]) * confidence.square()).sum()
+
+        sides = (teacher.boxes[..., 2:] - teacher.boxes[..., :2]).clamp(min=1).tile(2)
+        offsets = (student.boxes - teacher.boxes) / sides
+        misfits = F.smooth_l1_loss(offsets, torch.zeros_like(offsets), reduction="none", beta=_BOX_TOLERANCE)
+        return cross_entropy - entropy + claims + _BOX_WEIGHT * (misfits * confidence).sum()
 
 
 @contextmanager
-def _recording(modules: Iterable[nn.Module]) -> Iterator[list[_Call]]:
-    """Yields a list that receives every call of the modules, in order."""
-    calls: list[_Call] = []
-
-    def record(_: nn.Module, inputs: tuple[Any, ...], output: Any) -> None:
-        calls.append(_Call(inputs, output))
-
-    with ExitStack() as hooks:
-        for module in modules:
-            hooks.enter_context(module.register_forward_hook(record))
+def _recording(module: nn.Module | None) -> Iterator[list[tuple[Any, Any]]]:
+    """Yields a list that receives the inputs and the output of each call of the module."""
+    calls: list[tuple[Any, Any]] = []
+    if module is None:
         yield calls
+        return
+    with module.register_forward_hook(lambda _, inputs, output: calls.append((inputs, output))):
+        yield calls
+
+
+def _all_stages(predictions: Predictions, count: int) -> _Candidates:
+    """Returns what every stage made of the first `count` proposals."""
+    logits = predictions.logits[:, :, :count].transpose(0, 1).flatten(1, 2)
+    boxes = predictions.boxes[:, :, :count].transpose(0, 1).flatten(1, 2)
+    return _Candidates(logits, boxes)
 
 
 def _feature_drift(student: Pyramid, teacher: Pyramid) -> Tensor:

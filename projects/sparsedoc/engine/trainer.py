@@ -16,7 +16,7 @@ from torch import nn
 from sparsedoc.common.errors import InputError, StoppedBySignal
 from sparsedoc.common.signals import handling_stop_signals
 from sparsedoc.data.loader import TrainingPages
-from sparsedoc.engine.distillation import Distillation
+from sparsedoc.engine.distillation import LOSS_PREFIX, Distillation
 from sparsedoc.engine.replay import Replay
 from sparsedoc.engine.schedule import Schedule
 from sparsedoc.engine.step import TrainingStep
@@ -123,7 +123,9 @@ class Trainer(TrainerBase):
         self._received_signal = number
 
     def _check_for_divergence(self, figures: dict[str, float], rate: float) -> None:
-        loss = figures["total_loss"]
+        # Distillation's losses start from zero, so their rise is no sign of divergence.
+        distilled = sum(value for name, value in figures.items() if name.startswith(LOSS_PREFIX))
+        loss = figures["total_loss"] - distilled
         norm = figures["gradient_norm"]
         if self.iter < _OPENING_STEPS or not self._opening_loss:
             self._opening_loss = max(self._opening_loss, loss)
