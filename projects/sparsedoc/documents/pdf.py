@@ -97,6 +97,8 @@ class PdfFile(Document):
 
 
 def _rendered(call: Call, width: float, height: float, scale: Scale) -> Picture:
-    pixels = call("render", (0, 0, width, height), scale(width, height))
+    zoom = scale(width, height)
+    width, height = (round(side, 3) for side in (width, height))
+    pixels = call("render", (0, 0, width, height), zoom)
     width, height = (int(side) if side.is_integer() else side for side in (width, height))
     return Picture(pixels, width, height)

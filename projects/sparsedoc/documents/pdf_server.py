@@ -65,8 +65,8 @@ class PdfServer:
             self._page = None
         self._page = pdfium_pages.open_page(self._pdf, number - 1)
         self._unit = pdfium_pages.user_unit(self._pdf, number - 1) if may_have_unit else 1.0
-        width, height = (round(side * self._unit, 3) for side in self._page.get_size())
-        if not min(width, height) > 0:
+        width, height = (side * self._unit for side in self._page.get_size())
+        if not min(width, height) >= 0.001:
             raise InputError("has no area")
         return width, height
 
