@@ -15,7 +15,7 @@ from sparsedoc import starter
 from sparsedoc.common.messages import text_table
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
-from sparsedoc.engine.training_job import Job
+from sparsedoc.engine.training_job import TrainingJob
 from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.inputs.model_detections import detect_all
 from sparsedoc.evaluation.scoring import score
@@ -34,7 +34,9 @@ def fine_tune(out: Path, settings: list[str]) -> Path:
         labels = out / "signatures.json"
         write_coco(letters.with_classes(["signature"]), labels)
         run_job(
-            Job("configs/custom/starter.yaml", settings, train=[str(labels)], output=run.path, resume=True)
+            TrainingJob(
+                "configs/custom/starter.yaml", settings, train=[str(labels)], output=run.path, resume=True
+            )
         )
     return run.model
 
@@ -46,7 +48,7 @@ def class_scores(model: Path, truth: Dataset) -> dict[str, dict]:
     if not set(card.classes) & set(truth.classes):
         return {}
     found = [select_detections(page, card.thresholds) for page in detect_all(runtime, truth)]
-    return score(Evaluation.of(truth, found, card.classes, card.thresholds))["classes"]
+    return score(Evaluation.from_detections(truth, found, card.classes, card.thresholds))["classes"]
 
 
 def main() -> None:

@@ -64,6 +64,8 @@ def time_evaluation(
     classes = [*pages.classes, *map(str, range(CLASSES))][:CLASSES]
 
     def evaluate() -> dict:
-        return score(Evaluation.of(pages, detect_pages(cfg, model, pages), classes, [0.5] * CLASSES))
+        return score(
+            Evaluation.from_detections(pages, detect_pages(cfg, model, pages), classes, [0.5] * CLASSES)
+        )
 
     return {"seconds": median_seconds(evaluate, repeats) / len(pages)}

@@ -47,7 +47,7 @@ def detections(name: str, truth: Dataset) -> tuple[list[Detections], list[str], 
 
 def figures(name: str, truth: Dataset) -> dict[str, str]:
     raw, classes, thresholds = detections(name, truth)
-    scores = score(Evaluation.of(truth, raw, classes, thresholds))["classes"]
+    scores = score(Evaluation.from_detections(truth, raw, classes, thresholds))["classes"]
     found = {
         f"{label} {key}": f"{own[key]:.1f}"
         for label, own in scores.items()

@@ -37,10 +37,10 @@ def train(config, pages, output, settings=None, **options):
     """Runs a job in this process, and returns its folder."""
     from sparsedoc.engine.run_folder import RunFolder
     from sparsedoc.engine.runs import run_job
-    from sparsedoc.engine.training_job import Job
+    from sparsedoc.engine.training_job import TrainingJob
 
     run_job(
-        Job(
+        TrainingJob(
             config,
             as_overrides(settings or {}),
             train=[str(pages)] if pages else (),

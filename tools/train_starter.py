@@ -11,25 +11,23 @@ from typing import NamedTuple
 
 import pypdfium2 as pdfium
 
-from dataset_registry import read_dataset
-from dataset_registry.splitting import split_dataset
 from dataset_registry.writing import write_coco
 from sparsedoc import starter
 from sparsedoc.checkpoint.model_file import save_model
 from sparsedoc.checkpoint.weights import read_weights
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
-from sparsedoc.engine.training_job import Job
+from sparsedoc.engine.training_job import TrainingJob
 from sparsedoc.export.exporting import export_model
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.layouts import document
 from sparsedoc.synthetic.typesetting import typeset
 from sparsedoc.synthetic.writing import generate
+from tools.ctdar_split import VALIDATION_PAGES, ctdar_split
 
 # These replace the thresholds that each round's validation chooses. They were set during development,
 # from scores on cTDaR's validation pages and on Marmot.
 THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.5}
-_VALIDATION_PAGES = 60
 _LARGE = 4096  # Smaller tensors stay in float32.
 
 
@@ -59,18 +57,18 @@ def train(ctdar: Path, out: Path) -> Path:
     real_train = out / "ctdar-train.json"
     real_val = out / "ctdar-val.json"
     if not real_val.exists():
-        training_pages, validation_pages = split_dataset(read_dataset(ctdar), [_VALIDATION_PAGES])
+        training_pages, validation_pages = ctdar_split(ctdar)
         write_coco(training_pages, real_train)
         write_coco(validation_pages, real_val)
     start: list[str] = []
     for number, (pages, repeats, settings) in enumerate(ROUNDS, 1):
         folder = RunFolder(out / f"round-{number}")
         if not folder.results.exists():
-            job = Job(
+            job = TrainingJob(
                 str(Path(__file__).with_name("starter_training.yaml")),
                 [*settings.split(), "DATASETS.REPEATS", f"[1, {repeats}]", "SEED", str(number), *start],
                 train=[generated(folder.path / "generated", pages, number), str(real_train)],
-                val=[generated(out / "generated-val", 2 * _VALIDATION_PAGES, 0), str(real_val)],
+                val=[generated(out / "generated-val", 2 * VALIDATION_PAGES, 0), str(real_val)],
                 classes=list(THRESHOLDS),
                 output=folder.path,
                 resume=True,
@@ -87,7 +85,7 @@ def pack(model: Path, calibration: list[str]) -> None:
     halved = {name: one.half() if one.numel() >= _LARGE else one for name, one in best.tensors.items()}
     thresholds = [THRESHOLDS[name] for name in best.info.classes]
     save_model(starter.WEIGHTS, halved, replace(best.info, thresholds=thresholds))
-    export_model(starter.WEIGHTS, starter.GRAPH, calibration)
+    export_model(starter.WEIGHTS, starter.GRAPH, calibration, overwrite=True)
 
 
 def write_sample() -> None:

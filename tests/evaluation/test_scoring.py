@@ -7,15 +7,17 @@ from pycocotools.cocoeval import COCOeval
 
 from dataset_registry import read_dataset
 from sparsedoc.evaluation import scoring
-from sparsedoc.evaluation.bootstrap import Resampler
 from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.resampling import Resampler
 from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.inference.detections import Detections
 from tests.helpers import edit_json, write_coco
 
 
 def score(truth, raw, thresholds, classes=None, mapping=()):
-    return scoring.score(Evaluation.of(truth, raw, classes or truth.classes, thresholds, mapping))
+    return scoring.score(
+        Evaluation.from_detections(truth, raw, classes or truth.classes, thresholds, mapping)
+    )
 
 
 def detections(*rows):
@@ -68,7 +70,7 @@ def test_ap_equals_pycocotools_with_ties_crowds_and_empty_pages(tmp_path, seed):
 
     # Resampling's own arithmetic, against scoring the chosen pages afresh.
     dataset, chosen = read_dataset(path), np.flatnonzero(random.random(25) < 0.6)
-    Evaluation.of(dataset, raw, classes, [0.5] * 3).save(tmp_path / "saved.npz")
+    Evaluation.from_detections(dataset, raw, classes, [0.5] * 3).save(tmp_path / "saved.npz")
     resampled = Resampler(Evaluation.load(tmp_path / "saved.npz")).figures(
         2 * np.bincount(chosen, minlength=25)
     )

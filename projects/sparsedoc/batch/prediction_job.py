@@ -10,7 +10,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
-from sparsedoc.batch.journal import DETECTIONS_FILE, JobHeader
+from sparsedoc.batch.journal import DETECTIONS_FILE, JOURNAL_FILE, JobHeader
 from sparsedoc.batch.options import PredictionJob
 from sparsedoc.batch.prediction_folder import PredictionFolder, is_output
 from sparsedoc.batch.worker import Outcome, Task, Worker
@@ -129,6 +129,8 @@ def _input_files(job: PredictionJob) -> list[str]:
     for given in map(Path, job.inputs):
         if not given.exists():
             raise InputError(f"{given}: no such file or folder")
+        if given.resolve() == job.out.resolve() and not (job.out / JOURNAL_FILE).exists():
+            raise InputError(f"{given}: is an input, which is never written to; choose another --out")
     files = [file for given in job.inputs for file in find_files(given, skip=is_output)]
     if job.overwrite:
         out = job.out.resolve()

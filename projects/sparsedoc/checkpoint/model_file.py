@@ -18,7 +18,14 @@ from sparsedoc.config.defaults import default_config
 from sparsedoc.config.loading import flatten
 
 FORMAT_VERSION = 1
-_TEST_SETTINGS = ("INPUT.FORMAT", "INPUT.MIN_SIZE_TEST", "INPUT.MAX_SIZE_TEST", "TEST.DETECTIONS_PER_IMAGE")
+_TEST_SETTINGS = (
+    "INPUT.FORMAT",
+    "INPUT.MIN_SIZE_TEST",
+    "INPUT.MAX_SIZE_TEST",
+    "TEST.DETECTIONS_PER_IMAGE",
+    "TEST.SELECTION.",
+    "TEST.SNAP_CLASSES",
+)
 _MACHINE_SETTINGS = ("MODEL.DEVICE", "MODEL.PRECISION", "MODEL.WEIGHTS")
 _PATH_SETTINGS = ("DATASETS.", "OUTPUT_DIR")
 
@@ -55,7 +62,7 @@ class ModelInfo:
         return {
             key: value
             for key, value in (portable_settings(default_config()) | self.settings).items()
-            if (key.startswith("MODEL.") and key not in _MACHINE_SETTINGS) or key in _TEST_SETTINGS
+            if (key.startswith("MODEL.") and key not in _MACHINE_SETTINGS) or key.startswith(_TEST_SETTINGS)
         }
 
 

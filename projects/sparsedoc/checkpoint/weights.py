@@ -20,7 +20,7 @@ from sparsedoc.checkpoint.model_file import ModelInfo, read_model_info
 from sparsedoc.checkpoint.pickles import read_pickle
 from sparsedoc.checkpoint.renaming import TRUNK, native_tensors
 from sparsedoc.checkpoint.sources import fetch_weights
-from sparsedoc.common.class_names import class_positions
+from sparsedoc.common.class_names import class_positions, classes_not_in
 from sparsedoc.common.errors import InputError, some_of
 
 logger = logging.getLogger(__name__)
@@ -215,11 +215,6 @@ def _log_class_changes(source: str, known: Sequence[str], classes: Sequence[str]
     lost = classes_not_in(known, classes)
     if lost:
         logger.warning("The new model will not find %s, which %s finds.", ", ".join(lost), source)
-
-
-def classes_not_in(names: Sequence[str], among: Sequence[str]) -> list[str]:
-    """Returns those of `names` that name none of the classes in `among`."""
-    return [name for name, position in zip(names, class_positions(names, among), strict=True) if position < 0]
 
 
 def _fits(name: str, tensors: Mapping[str, Tensor], own: Mapping[str, Tensor]) -> bool:

@@ -37,9 +37,10 @@ def check(
     classes: Classes = None,
     rename: Rename = None,
     group_by: GroupBy = "",
+    list_all: Annotated[bool, Option("--all", help="List every problem, not a few of each kind.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Count pages, documents and boxes, and list every problem. Fails if one would stop training."""
+    """Count pages, documents and boxes, and list the problems. Fails if one would stop training."""
     from dataset_registry import ClassChoice, ReadOptions, read_splits
     from dataset_registry.checking import ImageCheck, overlap_problems
     from dataset_registry.grouping import group_pages
@@ -64,7 +65,8 @@ def check(
         problems += [*dataset.problems, *checks[name].problems]
     grouping = group_pages(datasets, group_by)
     print(f"{grouping.describe()}.", end="\n\n")
-    print(list_problems(problems + overlap_problems(checks, grouping)))
+    problems += overlap_problems(checks, grouping)
+    print(list_problems(problems, examples=None) if list_all else list_problems(problems))
     if sheet is not None:
         draw_contact_sheet(datasets, sheet)
     raise Exit(int(any(problem.kind.stops_training for problem in problems)))

@@ -49,10 +49,10 @@ def evaluate(
             return write_results(folder, {"test": evaluation})
     require_detectron2()
     from sparsedoc.engine.runs import run_job
-    from sparsedoc.engine.training_job import Job
+    from sparsedoc.engine.training_job import TrainingJob
 
     run_job(
-        Job(
+        TrainingJob(
             overrides=["MODEL.WEIGHTS", str(model)],
             test=[truth],
             output=out,

@@ -42,13 +42,13 @@ def train(
     """Train a detector, or evaluate one."""
     require_detectron2()
     from sparsedoc.engine.runs import run_job
-    from sparsedoc.engine.training_job import Job
+    from sparsedoc.engine.training_job import TrainingJob
 
     overrides = list(settings or [])
     if num_gpus == 0:
         overrides = ["MODEL.DEVICE", "cpu", *overrides]
     run_job(
-        Job(
+        TrainingJob(
             config_file=config_file,
             overrides=overrides,
             train=train or (),

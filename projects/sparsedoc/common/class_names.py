@@ -1,7 +1,7 @@
 """Classes are identified by name, whatever the letter case, spacing or Unicode form."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def class_key(name: str) -> str:
@@ -21,3 +21,8 @@ def class_positions(names: Iterable[str], among: Iterable[str]) -> list[int]:
     """Returns the index of each of `names` in `among`, or -1 where it is absent."""
     positions = {class_key(name): index for index, name in enumerate(among)}
     return [positions.get(class_key(name), -1) for name in names]
+
+
+def classes_not_in(names: Sequence[str], among: Sequence[str]) -> list[str]:
+    """Returns those of `names` that name none of the classes in `among`."""
+    return [name for name, position in zip(names, class_positions(names, among), strict=True) if position < 0]

@@ -22,7 +22,7 @@ from sparsedoc.common.files import PARTIAL_SUFFIX, atomic_file, file_digest, jso
 
 FORMAT_VERSION = 1
 LEDGER_NAME = ".sparsedoc.jsonl"
-_LOCK_NAME = ".sparsedoc.lock"
+LOCK_NAME = ".sparsedoc.lock"
 _LONGEST_FIRST_LINE = 4096
 
 
@@ -62,7 +62,7 @@ class OutputFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Makes the folder, and keeps other runs out of it for the duration."""
-        lock = FileLock(self.path / _LOCK_NAME, timeout=0)
+        lock = FileLock(self.path / LOCK_NAME, timeout=0)
         with writing_to(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             try:

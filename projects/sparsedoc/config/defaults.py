@@ -1,6 +1,10 @@
 """The keys that this project adds to Detectron2's. docs/configuration.md explains them."""
 
+from dataclasses import asdict
+
 from detectron2.config import CfgNode, get_cfg
+
+from sparsedoc.schema.model_card import DEFAULT_SNAP, SelectionRules
 
 _SPARSE_RCNN = {
     # The authors' keys and values, so that their files load.
@@ -100,6 +104,8 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     cfg.SOLVER.REPLAY = CfgNode({"PAGES": 400, "RATIO": 0.5})
 
     cfg.TEST.MAX_VALIDATIONS = 40
+    cfg.TEST.SELECTION = CfgNode({name.upper(): value for name, value in asdict(SelectionRules()).items()})
+    cfg.TEST.SNAP_CLASSES = DEFAULT_SNAP
 
 
 def default_config() -> CfgNode:

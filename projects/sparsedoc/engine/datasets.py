@@ -15,8 +15,7 @@ from dataset_registry.catalog import open_dataset, register_dataset
 from dataset_registry.checking import ImageCheck, overlap_problems
 from dataset_registry.problems import raise_or_warn
 from dataset_registry.reading import has_split
-from sparsedoc.checkpoint.weights import classes_not_in
-from sparsedoc.common.class_names import distinct_classes
+from sparsedoc.common.class_names import classes_not_in, distinct_classes
 from sparsedoc.common.errors import InputError, some_of
 from sparsedoc.engine.validation_split import SPLIT_VERSION, cut_validation
 

@@ -16,7 +16,7 @@ from sparsedoc.documents.drawing import write_contact_sheet
 from sparsedoc.engine.earlier_runs import find_earlier_files
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
-from sparsedoc.engine.training_job import Job
+from sparsedoc.engine.training_job import TrainingJob
 from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
 from sparsedoc.evaluation.scoring import Scores, score
 from sparsedoc.synthetic.writing import generate
@@ -53,7 +53,7 @@ def run_demo(output: Path, minutes: float) -> None:
     with folder.held():
         train = generate(output / _PAGES_FOLDER / "train", _TRAINING_PAGES, seed=101, genres=_GENRES)
         test = generate(output / _PAGES_FOLDER / "test", _TEST_PAGES, seed=102, genres=_GENRES)
-    job = Job(
+    job = TrainingJob(
         "configs/custom/starter.yaml",
         _SETTINGS,
         train=[str(train)],

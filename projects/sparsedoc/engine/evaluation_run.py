@@ -16,17 +16,21 @@ from sparsedoc.engine.refinement import trace_refinement
 from sparsedoc.engine.reporting import logging_to
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.settings import job_config
-from sparsedoc.engine.training_job import Job
-from sparsedoc.evaluation.evaluation import Evaluation, check_mapping, class_mapping
+from sparsedoc.engine.training_job import TrainingJob
+from sparsedoc.evaluation.class_mapping import check_mapping, class_mapping
+from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.results import write_results
+from sparsedoc.evaluation.settings import ScoringSettings
 from sparsedoc.evaluation.thresholds import choose_thresholds
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections
+from sparsedoc.inference.detections import Detections
+from sparsedoc.inference.pytorch import selection_rules
 from sparsedoc.modeling.building import model_for
+from sparsedoc.schema.model_card import DEFAULT_THRESHOLD
 
 logger = logging.getLogger(__name__)
 
 
-def evaluate(job: Job) -> None:
+def evaluate(job: TrainingJob) -> None:
     """Scores `MODEL.WEIGHTS`, or the model in the output folder, and writes the results."""
     cfg = job_config(job)
     run = RunFolder(cfg.OUTPUT_DIR)
@@ -79,10 +83,11 @@ def score_and_report(
         detections: the model's output on those datasets that it has run on already, by their names.
     """
     mapping = name_pairs(cfg.DATASETS.CLASS_MAP)
+    settings = ScoringSettings(selection=selection_rules(cfg))
     evaluations = {}
     for name, dataset in (data.val | data.test).items():
         found = detections.get(name) or detect_pages(cfg, model, dataset)
-        evaluations[name] = Evaluation.of(dataset, found, classes, thresholds, mapping)
+        evaluations[name] = Evaluation.from_detections(dataset, found, classes, thresholds, mapping, settings)
     if comm.is_main_process():
         metrics = folder.metrics if data.train else None
         write_results(

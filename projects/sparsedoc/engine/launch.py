@@ -18,12 +18,13 @@ from detectron2.utils import comm
 
 from sparsedoc.common.errors import InputError, StoppedBySignal
 from sparsedoc.common.signals import handling_stop_signals
-from sparsedoc.engine.training_job import Job
+from sparsedoc.engine.training_job import TrainingJob
+from sparsedoc.modeling.library_internals import group_ranks_by_machine
 
 _TIMEOUT = timedelta(minutes=30)
 
 
-def launch(main: Callable[[Job], None], job: Job, use_gpus: bool) -> None:
+def launch(main: Callable[[TrainingJob], None], job: TrainingJob, use_gpus: bool) -> None:
     """Calls `main` in each of the job's processes, with `torch.distributed` set up if there are several."""
     backend = "nccl" if use_gpus and torch.cuda.is_available() else "gloo"
     if int(os.environ.get("WORLD_SIZE", 1)) > 1 and "LOCAL_RANK" in os.environ:
@@ -37,7 +38,7 @@ def launch(main: Callable[[Job], None], job: Job, use_gpus: bool) -> None:
         main(job)
 
 
-def _spawn(main: Callable[[Job], None], job: Job, backend: str) -> None:
+def _spawn(main: Callable[[TrainingJob], None], job: TrainingJob, backend: str) -> None:
     if job.num_machines > 1 and job.dist_url == "auto":
         raise InputError("--num-machines needs --dist-url tcp://HOST:PORT, naming the machine of rank 0")
     if job.machine_rank >= job.num_machines:
@@ -65,7 +66,12 @@ def _spawn(main: Callable[[Job], None], job: Job, backend: str) -> None:
 
 
 def _spawned(
-    local_rank: int, main: Callable[[Job], None], job: Job, backend: str, url: str, failures: SimpleQueue
+    local_rank: int,
+    main: Callable[[TrainingJob], None],
+    job: TrainingJob,
+    backend: str,
+    url: str,
+    failures: SimpleQueue,
 ) -> None:
     # Until training handles it: stop without a traceback for each rank.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -79,7 +85,13 @@ def _spawned(
 
 
 def _run_rank(
-    main: Callable[[Job], None], job: Job, backend: str, url: str, rank: int, ranks: int, per_machine: int
+    main: Callable[[TrainingJob], None],
+    job: TrainingJob,
+    backend: str,
+    url: str,
+    rank: int,
+    ranks: int,
+    per_machine: int,
 ) -> None:
     if backend == "nccl":
         if per_machine > torch.cuda.device_count():
@@ -88,8 +100,7 @@ def _run_rank(
             )
         torch.cuda.set_device(rank % per_machine)
     dist.init_process_group(backend, url, timeout=_TIMEOUT, world_size=ranks, rank=rank)
-    # Detectron2 0.6 has no public way to set this group; its own `launch` assigns it too.
-    comm._LOCAL_PROCESS_GROUP, _ = dist.new_subgroups(per_machine)
+    group_ranks_by_machine(per_machine)
     main(job)
     comm.synchronize()
     dist.destroy_process_group()

@@ -12,7 +12,7 @@ from detectron2.utils import comm
 from torch import nn
 
 from dataset_registry import Dataset, read_dataset
-from sparsedoc.checkpoint.weights import classes_not_in
+from sparsedoc.common.class_names import classes_not_in
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.extras import require_extra
 from sparsedoc.data.loader import TrainingPages
@@ -77,7 +77,9 @@ class Replay:
         # Selecting among all classes first counts the objects that a new class takes away.
         raw = detect_pages(self._cfg, model, self._held_out)
         found = [select_detections(page, thresholds) for page in raw]
-        scores = score(Evaluation.of(self._held_out.with_classes(classes), found, self._classes, thresholds))
+        scores = score(
+            Evaluation.from_detections(self._held_out.with_classes(classes), found, self._classes, thresholds)
+        )
         return {name: figures["F1"]["0.50"] for name, figures in scores["classes"].items()}
 
 

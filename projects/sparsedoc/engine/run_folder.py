@@ -13,7 +13,7 @@ from detectron2.utils import comm
 
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.files import writing_to
-from sparsedoc.common.output_folder import LEDGER_NAME, EarlierFiles, OutputFolder
+from sparsedoc.common.output_folder import LEDGER_NAME, LOCK_NAME, EarlierFiles, OutputFolder
 from sparsedoc.engine import earlier_runs
 from sparsedoc.engine.earlier_runs import EVENTS_PREFIX
 from sparsedoc.evaluation.results import RESULTS_FILE, result_files
@@ -115,7 +115,7 @@ class RunFolder:
         with self.output.locked():
             self.output.remove(files)
         if not self.output.own_files():
-            for name in (LEDGER_NAME, ".sparsedoc.lock", earlier_runs.LOCK_NAME):
+            for name in (LEDGER_NAME, LOCK_NAME, earlier_runs.LOCK_NAME):
                 (self.path / name).unlink(missing_ok=True)
             with suppress(OSError):  # It also holds files of the user's.
                 self.path.rmdir()

@@ -14,12 +14,12 @@ from sparsedoc.common.errors import InputError
 from sparsedoc.config.checks import check_config
 from sparsedoc.config.loading import load_config, merge_overrides, merge_stored_settings
 from sparsedoc.engine.run_folder import RunFolder
-from sparsedoc.engine.training_job import Job
+from sparsedoc.engine.training_job import TrainingJob
 
 _LAST_DUMPED_KEY = "VIS_PERIOD"  # A dump's keys are sorted.
 
 
-def job_config(job: Job, model_settings: Mapping[str, Any] | None = None) -> CfgNode:
+def job_config(job: TrainingJob, model_settings: Mapping[str, Any] | None = None) -> CfgNode:
     """Returns the job's checked config.
 
     Args:
@@ -66,7 +66,7 @@ def fit_to_ranks(cfg: CfgNode, saved_seed: int | None) -> CfgNode:
     return cfg
 
 
-def _config_file(job: Job) -> str | None:
+def _config_file(job: TrainingJob) -> str | None:
     """Returns the file that the job names, or else that of the run which it resumes."""
     if job.config_file is not None:
         run = RunFolder(Path(job.config_file).parent)

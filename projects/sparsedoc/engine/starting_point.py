@@ -11,7 +11,7 @@ from sparsedoc.checkpoint.weights import read_weights
 from sparsedoc.engine.checkpointing import read_checkpoint
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.validation_split import SPLIT_VERSION
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD
+from sparsedoc.schema.model_card import DEFAULT_THRESHOLD
 
 
 @dataclass(frozen=True)

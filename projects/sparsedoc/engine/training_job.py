@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     """The options of `sparsedoc train`, which docs/training.md explains.
 
     Attributes:

@@ -12,8 +12,8 @@ from detectron2.utils import comm
 from torch import nn
 
 from sparsedoc.checkpoint.model_file import ModelInfo, portable_settings
-from sparsedoc.checkpoint.weights import classes_not_in, load_for_training, load_whole, read_weights
-from sparsedoc.common.class_names import class_positions
+from sparsedoc.checkpoint.weights import load_for_training, load_whole, read_weights
+from sparsedoc.common.class_names import class_positions, classes_not_in
 from sparsedoc.common.errors import InputError, some_of
 from sparsedoc.data.loader import TrainingPages
 from sparsedoc.engine.advice import advise
@@ -32,7 +32,7 @@ from sparsedoc.engine.starting_point import (
     thresholds_by_class,
 )
 from sparsedoc.engine.trainer import Trainer
-from sparsedoc.engine.training_job import Job
+from sparsedoc.engine.training_job import TrainingJob
 from sparsedoc.engine.validation import Validation
 from sparsedoc.modeling import SparseRCNN
 from sparsedoc.modeling.building import model_for
@@ -52,7 +52,7 @@ class _StartingModel(NamedTuple):
     is_detector: bool
 
 
-def train(job: Job) -> None:
+def train(job: TrainingJob) -> None:
     """Trains a model, or goes on training it, and scores the best one."""
     cfg = job_config(job)
     folder = RunFolder(cfg.OUTPUT_DIR)

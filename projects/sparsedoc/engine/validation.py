@@ -25,8 +25,10 @@ from sparsedoc.engine.trainer import Trainer
 from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.report.summary import MAIN_FIGURES
 from sparsedoc.evaluation.scoring import score
+from sparsedoc.evaluation.settings import ScoringSettings
 from sparsedoc.evaluation.thresholds import choose_thresholds
 from sparsedoc.inference.detections import Detections
+from sparsedoc.inference.pytorch import selection_rules
 
 logger = logging.getLogger(__name__)
 
@@ -126,8 +128,9 @@ class Validation(HookBase):
     def _figures(self, detections: Sequence[list[Detections]], thresholds: list[float]) -> dict[str, float]:
         """Returns the main figures, each as a mean over the datasets."""
         mapping = name_pairs(self.cfg.DATASETS.CLASS_MAP)
+        settings = ScoringSettings(selection=selection_rules(self.cfg))
         scores = [
-            score(Evaluation.of(dataset, found, self.classes, thresholds, mapping))
+            score(Evaluation.from_detections(dataset, found, self.classes, thresholds, mapping, settings))
             for dataset, found in zip(self.datasets, detections, strict=True)
         ]
         return {name: float(np.mean([one[name] or 0 for one in scores])) for name in MAIN_FIGURES}

@@ -26,7 +26,7 @@ def cut_validation(cfg: CfgNode, dataset: Dataset, version: int = SPLIT_VERSION)
     if len(dataset) >= _FEWEST_PAGES_TO_SPLIT:
         wanted = min(max(1, round(cfg.DATASETS.VAL_FRACTION * len(dataset))), _MAX_VALIDATION_PAGES)
         if version == 1:
-            train, val = _split_as_version_1(dataset, wanted)
+            train, val = split_as_version_1(dataset, wanted)
         else:
             train, val = split_dataset(dataset, [wanted], pattern=_pattern_for(cfg, dataset))
         if val.objects_per_page().any():
@@ -44,8 +44,8 @@ def _pattern_for(cfg: CfgNode, dataset: Dataset) -> str:
     return pattern
 
 
-def _split_as_version_1(dataset: Dataset, wanted: int) -> list[Dataset]:
-    """Version 1 knew documents only by their ids and by a number at the end of their names."""
+def split_as_version_1(dataset: Dataset, wanted: int) -> list[Dataset]:
+    """Splits as version 1 did, which knew documents only by their ids and by a number ending their names."""
     pages = dataset.pages
     names = [own or guessed_document(file) for own, file in zip(pages.documents, pages.files, strict=True)]
     documents = shuffled_ranks(names, seed=0)

@@ -14,7 +14,7 @@ from dataset_registry import Dataset
 from dataset_registry.dataset import Objects, Pages
 from dataset_registry.strings import Strings
 from sparsedoc.common.errors import InputError, check_format_version
-from sparsedoc.evaluation.class_mapping import Pairs, check_mapping, class_mapping  # noqa: F401 TEMP
+from sparsedoc.evaluation.class_mapping import Pairs, class_mapping
 from sparsedoc.evaluation.metrics.average_precision import precision_curves
 from sparsedoc.evaluation.metrics.matching import Matches, match_detections
 from sparsedoc.evaluation.settings import ScoringSettings
@@ -36,7 +36,7 @@ class Evaluation:
     settings: ScoringSettings = _USUAL_SETTINGS
 
     @classmethod
-    def of(
+    def from_detections(
         cls,
         truth: Dataset,
         raw: Sequence[Detections],

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from dataset_registry import Dataset
-from sparsedoc.evaluation.evaluation import Evaluation, Pairs
+from sparsedoc.evaluation.class_mapping import Pairs
+from sparsedoc.evaluation.evaluation import Evaluation
 from sparsedoc.evaluation.metrics.matching import Matches, weighted_f1
-from sparsedoc.inference.detections import DEFAULT_THRESHOLD, Detections
+from sparsedoc.inference.detections import Detections
+from sparsedoc.schema.model_card import DEFAULT_THRESHOLD
 
 _CANDIDATES = np.linspace(0.05, 0.95, 37).round(3)
 _ENOUGH_OBJECTS = 10  # Fewer than this would fit a class's own threshold to chance.
@@ -27,7 +29,7 @@ def choose_thresholds(
     lowest = [_CANDIDATES[0]] * len(classes)
     chosen = np.full((len(datasets), len(classes)), np.nan)
     for row, (truth, detections) in enumerate(zip(datasets, raw, strict=True)):
-        evaluation = Evaluation.of(truth, detections, classes, lowest, mapping)
+        evaluation = Evaluation.from_detections(truth, detections, classes, lowest, mapping)
         best = dict(zip(evaluation.truth.classes, _class_thresholds(evaluation.matches), strict=True))
         for column, name in enumerate(classes):
             if name in evaluation.mapping:

@@ -94,8 +94,12 @@ def trace(model: nn.Module, image_format: str, short_side: int) -> onnx.ModelPro
             verbose=False,
         )
     assert program is not None
-    proto = program.model_proto
+    return without_stack_traces(program.model_proto)
+
+
+def without_stack_traces(proto: onnx.ModelProto) -> onnx.ModelProto:
+    """Takes out the exporter's notes, which hold the paths of the machine that it ran on."""
     graph = proto.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
-        part.ClearField("metadata_props")  # They hold stack traces, with the paths of this machine.
+        part.ClearField("metadata_props")
     return proto

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsedoc.schema.model_card import DEFAULT_THRESHOLD, SelectionRules  # noqa: F401 TEMP
+from sparsedoc.schema.model_card import SelectionRules
 
 _USUAL_RULES = SelectionRules()
 

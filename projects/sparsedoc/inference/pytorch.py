@@ -14,10 +14,16 @@ from sparsedoc.common.errors import InputError
 from sparsedoc.config.loading import load_config, merge_stored_settings
 from sparsedoc.inference.detections import Detections
 from sparsedoc.inference.runtime import GPU_BATCH, Runtime
+from sparsedoc.modeling import SparseRCNN
 from sparsedoc.modeling.acceleration import inference_copy
 from sparsedoc.modeling.building import model_for
 from sparsedoc.modeling.precision import choose_precision, computing_in
-from sparsedoc.schema.model_card import DEFAULT_THRESHOLD, ModelCard
+from sparsedoc.schema.model_card import DEFAULT_THRESHOLD, ModelCard, SelectionRules
+
+
+def selection_rules(cfg: CfgNode) -> SelectionRules:
+    """Returns the rules that `TEST.SELECTION` sets."""
+    return SelectionRules(**{name.lower(): value for name, value in cfg.TEST.SELECTION.items()})
 
 
 class PyTorchRuntime(Runtime):
@@ -37,9 +43,13 @@ class PyTorchRuntime(Runtime):
             list(thresholds) or [DEFAULT_THRESHOLD] * len(classes),
             cfg.INPUT.MIN_SIZE_TEST,
             cfg.INPUT.MAX_SIZE_TEST,
+            selection_rules(cfg),
+            tuple(map(str, cfg.TEST.SNAP_CLASSES)),
         )
         description = f"PyTorch, {str(self.dtype).removeprefix('torch.')} on {self.device.type}"
         super().__init__(card, description, batch_size=1 if self.device.type == "cpu" else GPU_BATCH)
+        if not isinstance(model, SparseRCNN):
+            self.capacity = cfg.TEST.DETECTIONS_PER_IMAGE
 
     @classmethod
     def load(cls, path: Path, device: str, precision: str) -> "PyTorchRuntime":

@@ -21,6 +21,8 @@ _Request = tuple[np.ndarray, Future[Detections]]
 class Runtime(ABC):
     """One loaded model. Any number of threads may call `detect`, and their pages are batched."""
 
+    capacity: int | None = None  # The most objects that one look can give, unless every look gives that many.
+
     def __init__(self, card: ModelCard, description: str, batch_size: int = 1, streams: int = 1) -> None:
         """
         Args:

@@ -1,6 +1,6 @@
-"""The private names of PyTorch and Detectron2 that the models need, because no public name does the job.
+"""The private names of PyTorch and Detectron2 that sparsedoc needs, because no public name does the job.
 
-tests/modeling/test_library_internals.py fails if an upgrade removes or changes one of them.
+tests/modeling/test_library_internals.py and the tests of several processes fail if an upgrade changes one.
 """
 
 import torch
@@ -22,6 +22,14 @@ def cpu_process_group() -> torch.distributed.ProcessGroup:
     Detectron2 makes one for itself. A second one would open another connection between each two ranks.
     """
     return comm._get_global_gloo_group()
+
+
+def group_ranks_by_machine(per_machine: int) -> None:
+    """Tells Detectron2 which ranks share this machine.
+
+    Its release 0.6 has no public way to do so, and its own `launch` assigns this name too.
+    """
+    comm._LOCAL_PROCESS_GROUP, _ = torch.distributed.new_subgroups(per_machine)
 
 
 def fpn_averages_levels(fpn: FPN) -> bool:

@@ -12,6 +12,7 @@ from sparsedoc.common.errors import check_format_version
 
 FORMAT_VERSION = 1
 DEFAULT_THRESHOLD = 0.5
+DEFAULT_SNAP = ("table", "figure", "formula")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class ModelCard:
     short_side: int
     long_limit: int
     selection: SelectionRules = SelectionRules()
+    # The classes whose boxes are moved to the edges of what they hold. Others stay as the model gives them.
+    snap: tuple[str, ...] = DEFAULT_SNAP
 
     def __post_init__(self) -> None:
         if len(self.classes) != len(self.thresholds):

@@ -23,7 +23,7 @@ def with_caption(
     if is_above and chance.happens(0.4):
         note = f"{style.words.phrase(1)}: {running_text(style, width, chance.log_uniform(0.2, 3))}"
         parts.append(f"#block[#align(start, text(size: 0.75em)[{note}])]")
-    least_gap = 0.35 if style.has_clearance else 0.2  # The caption's descenders hang into this gap.
+    least_gap = 0.35  # The caption's descenders hang into this gap.
     settings = f"#set align({alignment}); #set block(spacing: {chance.uniform(least_gap, 1.1):.1f}em)"
     body = "\n".join([settings, *parts])
     markup = f"#block(width: 100%, breakable: false, spacing: 1.5em)[{body}]"

@@ -46,7 +46,7 @@ def displayed_formula(style: Style, width: float) -> Block:
             code = f"grid(columns: (1fr, auto), align: {alignment} + horizon, {indented}, {number})"
         else:
             code = f"grid(columns: (auto, 1fr), align: {alignment} + horizon, {number}, {indented})"
-    least_gap = 0.7 if style.has_clearance else 0.4  # Subscripts in the line above hang into this gap.
+    least_gap = 0.7  # Subscripts in the line above hang into this gap.
     gap = chance.uniform(least_gap, 1.3)
     body = f"#set text(dir: ltr); #set align({alignment}); {labelled('formula', code)}"
     markup = f"#block(width: 100%, above: {gap:.1f}em, below: {gap:.1f}em)[{body}]"

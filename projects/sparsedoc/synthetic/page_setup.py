@@ -155,8 +155,7 @@ def coloured_edge(style: Style, page: PageGeometry) -> str:
     length = chance.choice([100, 100, chance.randint(10, 60)])
     upright = f"width: {page.margin_x * thickness:.0f}pt, height: {length}%"
     height = 0.3 * page.margin_y * thickness
-    if style.has_clearance:
-        height = min(height, 5)  # A logo in the header can be as little as 6 points from the top.
+    height = min(height, 5)  # A logo in the header can be as little as 6 points from the top.
     lying = f"height: {height:.0f}pt, width: {length}%"
     side, size = chance.choice([("left", upright), ("right", upright), ("left", lying)])
     end = chance.choice(["top", "bottom"])

@@ -6,10 +6,6 @@ from sparsedoc.synthetic.assets import MONO, SANS, SERIFS
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.words import SCRIPTS, Words
 
-# In these genres a neighbour's ink can reach into an object's frame, and so loosen its box. They stay so
-# because the demo and the guides depend on the pages that their seeds give.
-_GENRES_WITHOUT_CLEARANCE = ("paper", "report", "form", "letter")
-
 
 @dataclass(frozen=True)
 class Style:
@@ -24,7 +20,6 @@ class Style:
     is_grey: bool
     hue: float
     is_dark: bool  # Whether it has light ink on a dark page.
-    has_clearance: bool  # Whether captions, text and coloured edges keep clear of objects' frames.
 
     @classmethod
     def choose(cls, chance: Chance, genre: str) -> "Style":
@@ -62,7 +57,6 @@ class Style:
             is_grey=chance.happens(grey_probability),
             hue=chance.random(),
             is_dark=chance.happens(0.2 if is_slide else 0.01),
-            has_clearance=genre not in _GENRES_WITHOUT_CLEARANCE,
         )
 
     @property

@@ -45,4 +45,6 @@ def evaluate_exported(
     raise_or_warn(truth.source, truth.problems)
     check_mapping(card.classes, [truth], mapping)
     class_mapping(card.classes, truth, mapping)  # Fails now rather than after the last page.
-    return Evaluation.of(truth, detect_all(runtime, truth), card.classes, card.thresholds, mapping)
+    return Evaluation.from_detections(
+        truth, detect_all(runtime, truth), card.classes, card.thresholds, mapping
+    )

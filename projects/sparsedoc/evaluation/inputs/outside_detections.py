@@ -57,7 +57,7 @@ def evaluate_file(
         classes += missed
         targets += missed
     check_mapping(classes, [truth], mapping)
-    evaluation = Evaluation.of(
+    evaluation = Evaluation.from_detections(
         truth, raw, classes, [threshold] * len(classes), list(zip(classes, targets, strict=True))
     )
     selected = set(evaluation.matches.labels.tolist())

@@ -1,0 +1,1 @@
+"""What stages measure on a page: its ink, the direction and size of its text, and its skew."""
