@@ -7,7 +7,7 @@ from dataset_registry import ClassChoice
 from sparsedoc import Detector, starter
 from sparsedoc.checkpoint.weights import load_for_training, read_weights
 from sparsedoc.config import load_config
-from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
+from sparsedoc.evaluation.inputs.model_detections import evaluate_model
 from sparsedoc.evaluation.scoring import score
 from sparsedoc.export.agreement import QUANTISED, agreeing_share
 from sparsedoc.modeling.building import model_for
@@ -45,9 +45,7 @@ def test_fine_tuning_keeps_the_classes_of_the_same_name():
 
 
 def test_it_finds_real_tables_and_figures(real_data):
-    evaluation = evaluate_exported(
-        starter.GRAPH, str(real_data / "publaynet-samples"), None, ClassChoice(), ()
-    )
+    evaluation = evaluate_model(starter.GRAPH, str(real_data / "publaynet-samples"), None, ClassChoice(), ())
     assert min(own["AP50"] for own in score(evaluation)["classes"].values()) > 60
 
 

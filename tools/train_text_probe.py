@@ -5,6 +5,7 @@
 
 import argparse
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,18 +18,20 @@ from torch.nn import functional as F
 from sparsedoc import starter
 from sparsedoc.common.files import atomic_file
 from sparsedoc.documents.document import at_dpi
+from sparsedoc.documents.geometry import points_within, transform_boxes
 from sparsedoc.documents.images import read_image
 from sparsedoc.documents.opening import open_document
 from sparsedoc.export.graph import without_stack_traces
+from sparsedoc.modeling.precision import choose_precision, computing_in
 from sparsedoc.pipeline.analysis.patches import PATCH, cut_patches, detailed_places, normalised
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.layouts import GENRES, document
-from sparsedoc.synthetic.typesetting import typeset
+from sparsedoc.synthetic.typesetting import CLASSES, pages_of, typeset
 from tools.ctdar_split import ctdar_split
 
 NO_TEXT = 4  # The classes before it are quarter turns clockwise.
-_GENERATED_PAGES = 600
-_PATCHES_A_LOOK = 60
+_GENERATED_PAGES = 900
+_PATCHES_A_LOOK = 50
 _BATCH = 128
 
 
@@ -59,25 +62,31 @@ def damaged(grey: np.ndarray, zoom: float, random: np.random.Generator) -> tuple
     return grey, matrix @ np.diag([zoom, zoom, 1])
 
 
-def some_places(grey: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Returns places that the probe might look at."""
-    return random.permutation(detailed_places(grey))[:_PATCHES_A_LOOK]
+def some_places(grey: np.ndarray, tables: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Returns places that the probe might look at, with many in the (n, 4) tables, as digits are hard."""
+    places = random.permutation(detailed_places(grey))
+    in_tables = [places[points_within(places + PATCH / 2, box)] for box in tables]
+    favoured = random.permutation(np.vstack([places[:0], *in_tables]))
+    return np.vstack([favoured[:_PATCHES_A_LOOK], places[:_PATCHES_A_LOOK]])
 
 
 def generated_examples(random: np.random.Generator) -> Iterator[Examples]:
     """Yields patches of generated pages, labelled from the pages' own characters."""
     for index in range(_GENERATED_PAGES):
         chance = Chance(f"text probe {index}")
-        pdf = open_document(typeset(document(chance, chance.pick(GENRES))))
-        picture, text = pdf.read_with_text(1, at_dpi(144))
+        content = typeset(document(chance, chance.pick(GENRES)))
+        picture, text = open_document(content).read_with_text(1, at_dpi(144))
+        with closing(pages_of(content, max(picture.pixels.shape))) as pages:
+            typeset_page = next(pages)
+        tables = typeset_page.boxes[np.equal(typeset_page.labels, CLASSES.index("table"))]
         assert text is not None
         characters = text.characters
         centres = characters.boxes[:, :2] + characters.boxes[:, 2:]  # At two pixels a point.
         page = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
-        for zoom in (random.uniform(0.15, 0.5), random.uniform(0.45, 0.9), random.uniform(0.7, 1.5)):
+        for zoom in (random.uniform(0.15, 0.6), random.uniform(0.45, 0.9), random.uniform(0.5, 1.5)):
             grey, matrix = damaged(page, zoom, random)
             points = centres @ matrix[:, :2].T + matrix[:, 2]
-            for place in some_places(grey, random):
+            for place in some_places(grey, transform_boxes(tables, matrix), random):
                 inside = (np.abs(points - place - PATCH / 2) < PATCH / 2).all(1)
                 turns = np.unique(np.round(characters.directions[inside] / 90).astype(int) % 4)
                 if len(turns) < 2:
@@ -88,11 +97,14 @@ def generated_examples(random: np.random.Generator) -> Iterator[Examples]:
 
 def real_examples(ctdar: Path, random: np.random.Generator) -> Iterator[Examples]:
     """Yields patches of cTDaR's training pages, all of which are taken to be upright."""
-    for file in ctdar_split(ctdar)[0].pages.files:
+    dataset = ctdar_split(ctdar)[0]
+    for index, file in enumerate(dataset.pages.files):
+        boxes = dataset.objects.boxes[dataset.rows_of(index)]
+        tables = np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
         page = cv2.cvtColor(read_image(Path(file)).pixels, cv2.COLOR_RGB2GRAY)
         for short_side in random.uniform(550, 1300, 3):
-            grey, _ = damaged(page, short_side / min(page.shape), random)
-            if len(places := some_places(grey, random)):
+            grey, matrix = damaged(page, short_side / min(page.shape), random)
+            if len(places := some_places(grey, transform_boxes(tables, matrix), random)):
                 yield Examples(
                     cut_patches(grey, places), np.zeros(len(places), int), np.full(len(places), np.nan)
                 )
@@ -101,21 +113,22 @@ def real_examples(ctdar: Path, random: np.random.Generator) -> Iterator[Examples
 def network() -> nn.Sequential:
     """Returns a network from patches to five class logits and the logarithm of the font's size over 12."""
     layers: list[nn.Module] = []
-    for inputs, outputs, kernel, stride in ((1, 16, 5, 2), (16, 32, 3, 2), (32, 48, 3, 2), (48, 48, 3, 1)):
+    for inputs, outputs, kernel, stride in ((1, 16, 5, 2), (16, 32, 3, 2), (32, 48, 3, 1), (48, 64, 3, 2)):
         layers.append(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False))
         layers += [nn.BatchNorm2d(outputs), nn.ReLU()]
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(48, NO_TEXT + 2))
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, NO_TEXT + 2))
 
 
 def loss_on(model: nn.Module, batch: Examples, random: np.random.Generator) -> Tensor:
     """Turns, inverts and roughens the patches, and returns the model's loss on them."""
     turns = np.arange(len(batch.patches)) % 4
     patches = np.stack([np.rot90(patch, -turn) for patch, turn in zip(batch.patches, turns, strict=True)])
-    inputs = torch.from_numpy(
-        normalised(patches) * random.choice(np.float32([1, -1]), (len(turns), 1, 1, 1), p=(0.9, 0.1))
-    )
+    signs = random.choice([1, -1], (len(turns), 1, 1, 1), p=(0.9, 0.1))
+    inputs = torch.from_numpy(normalised(patches) * signs.astype(np.float32))
     inputs += torch.randn_like(inputs) * (torch.rand(len(turns), 1, 1, 1) - 0.7).clamp(min=0)
-    outputs = model(inputs.contiguous(memory_format=torch.channels_last))
+    cpu = torch.device("cpu")
+    with computing_in(choose_precision("auto", cpu), cpu):
+        outputs = model(inputs.contiguous(memory_format=torch.channels_last)).float()
     scores = outputs[:, :-1].log_softmax(1)
     classes = np.where(batch.classes == NO_TEXT, NO_TEXT, (batch.classes + turns) % 4)
     right = scores[np.arange(len(classes)), classes]
@@ -165,7 +178,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("ctdar", type=Path)
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=30_000)
     options = parser.parse_args()
     random = np.random.default_rng(0)
     parts = [*generated_examples(random), *real_examples(options.ctdar, random)]

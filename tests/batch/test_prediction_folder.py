@@ -97,3 +97,9 @@ def test_a_header_may_gain_or_lack_optional_fields_but_not_a_later_version(run, 
         run("a.pdf", outputs=RELEASED_OUTPUTS, **released)
     journal.write_text(f"{json.dumps(header)}\n{rest}")
     assert run("a.pdf", outputs=RELEASED_OUTPUTS, **released).earlier_pages == 1
+
+
+def test_an_input_folder_is_not_the_output_folder(run, tmp_path):
+    write_pdf(tmp_path / "out/a.pdf")
+    with pytest.raises(InputError, match="is an input"):
+        run(tmp_path / "out")

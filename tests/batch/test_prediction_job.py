@@ -134,7 +134,11 @@ def test_predicting_then_evaluating_gives_the_f1_of_training(config, pages, tmp_
     )
     predict(
         PredictionJob(
-            [str(pages.parent)], trained.model, tmp_path / "out", machine=Machine("cpu", precision="float32")
+            [str(pages.parent)],
+            trained.model,
+            tmp_path / "out",
+            machine=Machine("cpu", precision="float32"),
+            bare=True,
         )
     )
     command(

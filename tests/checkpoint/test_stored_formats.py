@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 import torch
 
+from dataset_registry import ClassChoice
 from sparsedoc.checkpoint import model_file, weights
 from sparsedoc.checkpoint.model_file import read_model_info
 from sparsedoc.engine.checkpointing import read_checkpoint
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.evaluation.evaluation import Evaluation
+from sparsedoc.evaluation.inputs.model_detections import evaluate_model
 from sparsedoc.evaluation.scoring import score
 from tests.helpers import results_of, train
 
@@ -62,3 +64,9 @@ def test_a_field_from_a_later_release_is_passed_over(tmp_path):
     state["sparsedoc_model"]["tile_size"] = 7
     torch.save(state, tmp_path / "later.pth")
     assert weights.read_weights(str(tmp_path / "later.pth")).info.iteration == state["trainer"]["iteration"]
+
+
+def test_a_stored_export_gives_the_stored_figures_of_its_model():
+    evaluation = evaluate_model(STORED.path / "model.onnx", str(PAGE), None, ClassChoice(), (), bare=True)
+    assert score(evaluation)["AP50"] == pytest.approx(results_of(STORED)["val"]["AP50"])
+    assert score(evaluation)["F1"]["0.50"] > 90

@@ -3,14 +3,18 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
+from sparsedoc import Detector
 from sparsedoc.cli import app
 from sparsedoc.common.errors import InputError
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.evaluation.evaluation import Evaluation
 from tests.helpers import results_of, write_coco
+from tests.pipeline.pages import page_of, pixels_of, table
 
 BOX = (10, 20, 100, 80)
 NASTY = "<script>$x_1$ & co"
@@ -112,7 +116,7 @@ def test_detections_are_scored_without_images_or_pytorch(truth, tmp_path):
 def test_a_model_is_scored_as_training_scored_it(finished_run, pages, tmp_path, monkeypatch):
     monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)  # That run was in float32.
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    invoke("evaluate", "--truth", pages, "--model", finished_run.model, "--out", tmp_path)
+    invoke("evaluate", "--truth", pages, "--model", finished_run.model, "--out", tmp_path, "--bare")
     assert results_of(RunFolder(tmp_path))["test"] == results_of(finished_run)["test"]
     assert all(
         part in (finished_run.path / "report.html").read_text() for part in ("Training loss", "After stage 2")
@@ -179,3 +183,25 @@ def test_pages_that_the_file_does_not_cover_are_counted(truth, caplog):
     for name, content in (("b.jsonl", lines(15)), ("c.json", coco_results(15))):
         evaluate(truth, name, content)
         assert f"{name} has nothing for 5 of the 20 pages, so their 10 objects count as missed" in caplog.text
+
+
+def test_a_model_is_scored_on_what_predict_gives(tmp_path):
+    pixels = pixels_of(page_of(f"#lorem(200)\n\n{table()}#lorem(100)"))
+    box = next(Detector.load().predict(pixels)).objects[0].box
+    stacked = [
+        ("table", (box[0], box[1] + n * len(pixels), box[2] - box[0], box[3] - box[1])) for n in range(4)
+    ]
+    truth = write_coco(tmp_path / "set", {"long.png": stacked}, size=(pixels.shape[1], 4 * len(pixels)))
+    Image.fromarray(np.vstack([pixels] * 4)).save(tmp_path / "set/long.png")
+    invoke("predict", tmp_path / "set/long.png", "--out", tmp_path / "found")
+    sources = {
+        "file": ["--detections", tmp_path / "found/detections.jsonl"],
+        "model": ["--model", "starter"],
+        "bare": ["--model", "starter", "--bare"],
+    }
+    scores = {}
+    for name, options in sources.items():
+        invoke("evaluate", "--truth", truth, "--out", tmp_path / name, *options)
+        scores[name] = results_of(RunFolder(tmp_path / name))["test"]["weighted_F1"]
+    assert scores["model"] == scores["file"] == pytest.approx(100)
+    assert scores["bare"] < 90

@@ -30,7 +30,7 @@ class _Actor:
 
     def __init__(self, job: PredictionJob, selection: Selection) -> None:
         runtime = load_runtime(job.model, job.machine)
-        self._worker = Worker(Pipeline.for_model(runtime, selection), job.outputs)
+        self._worker = Worker(Pipeline.for_model(runtime, selection, job.bare), job.outputs)
         self._password = job.password
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:

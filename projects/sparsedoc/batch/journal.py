@@ -6,7 +6,7 @@ The journal starts with a header of the job's settings. Each later line records 
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,6 +35,7 @@ class JobHeader:
     formats: frozenset[str] = frozenset()  # Stored as a true entry for each.
     margin: float = 0.0
     dpi: float = DEFAULT_DPI
+    bare: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the journal's first line."""
@@ -46,6 +47,9 @@ class JobHeader:
         own = self.to_dict()
         theirs = other.to_dict()
         return [name for name in own | theirs if own.get(name) != theirs.get(name)]
+
+
+_SETTINGS = {field.name for field in fields(JobHeader)}
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def read_header(journal: Path) -> JobHeader | None:
     try:
         with journal.open("rb") as file:
             stored = msgspec.convert(json.loads(file.readline(_LONGEST_HEADER)), dict)
-        formats = [name for name, value in stored.items() if value is True]
+        formats = [name for name, value in stored.items() if value is True and name not in _SETTINGS]
         header = msgspec.convert(stored | {"formats": formats}, JobHeader)
         version = msgspec.convert(stored.get("format_version"), int)
     except (OSError, ValueError, RecursionError):

@@ -27,3 +27,4 @@ class PredictionJob:
     ray: str | None = None
     overwrite: bool = False
     timeout: float = DEFAULT_TIMEOUT
+    bare: bool = False

@@ -1,6 +1,7 @@
 """A prediction job from start to end."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -24,6 +25,7 @@ from sparsedoc.documents.finding import find_files
 from sparsedoc.documents.opening import open_content, open_document
 from sparsedoc.documents.pdf_workers import POOL
 from sparsedoc.inference.loading import load_runtime
+from sparsedoc.pipeline.analysis.text_probe import load_probe
 from sparsedoc.pipeline.pipeline import Pipeline
 from sparsedoc.pipeline.selection import Selection
 
@@ -61,8 +63,7 @@ def predict(job: PredictionJob) -> Tally:
     if job.ray:
         require_extra("ray", "--ray")
     files = _input_files(job)
-    if any(file.lower().endswith(".pdf") for file in files):
-        POOL.warm_up()  # It starts while the model loads.
+    _warm_up(files, job)
     if job.overwrite and job.out.exists():
         _check_any_opens(files, job)
     if job.ray:
@@ -74,7 +75,7 @@ def predict(job: PredictionJob) -> Tally:
     else:
         runtime = load_runtime(job.model, job.machine)
         selection = Selection.from_card(runtime.card, job.classes, job.threshold)
-        worker = Worker(Pipeline.for_model(runtime, selection), job.outputs)
+        worker = Worker(Pipeline.for_model(runtime, selection, job.bare), job.outputs)
         tally = _run(job, files, selection, worker.run)
         description = runtime.description
     logger.info(
@@ -103,6 +104,7 @@ def _run(
         frozenset(outputs.formats),
         outputs.margin,
         outputs.dpi,
+        job.bare,
     )
     folder = PredictionFolder(job.out, header, outputs)
     tally = Tally()
@@ -123,6 +125,14 @@ def _run(
             raise InputError("no document has any of the pages that --pages names")
         folder.finish(has_new_pages=tally.pages > 0)
     return tally
+
+
+def _warm_up(files: Sequence[str], job: PredictionJob) -> None:
+    """Starts what the first page will need, so that it gets ready while the model loads."""
+    if files[0].lower().endswith(".pdf"):
+        POOL.warm_up()
+    elif not (job.bare or job.ray):
+        threading.Thread(target=load_probe).start()
 
 
 def _input_files(job: PredictionJob) -> list[str]:

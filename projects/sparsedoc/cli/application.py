@@ -5,10 +5,12 @@ import os
 import signal
 import sys
 import warnings
+from pathlib import Path
 
 import typer
 
 from sparsedoc.common.errors import InputError, StoppedBySignal
+from sparsedoc.common.extras import require_detectron2
 from sparsedoc.common.messages import show_messages
 
 
@@ -22,6 +24,20 @@ def new_app(help: str | None = None, no_args_is_help: bool = False) -> typer.Typ
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+
+
+def prepare_process(model: Path) -> None:
+    """Makes the process-wide settings that suit running this model, which only a command may make."""
+    import cv2
+
+    from sparsedoc.inference.loading import is_exported
+
+    cv2.setNumThreads(1)  # Several pages are in work at once.
+    if not is_exported(model):
+        require_detectron2(f"{model}: a model that has not been exported")
+        from sparsedoc.engine.machine import tune_process
+
+        tune_process()
 
 
 def run_app(app: typer.Typer) -> None:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sparsedoc.cli.options import Classes, ClassMap, Images, Rename
+from sparsedoc.cli.application import prepare_process
+from sparsedoc.cli.options import Bare, Classes, ClassMap, Images, Rename
 from sparsedoc.common.errors import InputError
-from sparsedoc.common.extras import require_detectron2
 
 
 def evaluate(
@@ -22,48 +22,35 @@ def evaluate(
     threshold: Annotated[
         float | None, Option(help="For F1 on --detections; default 0.5, or 0 for .jsonl.")
     ] = None,
+    bare: Bare = False,
     class_map: ClassMap = None,
     images: Images = None,
     classes: Classes = None,
     rename: Rename = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier evaluation in --out.")] = False,
 ) -> None:
-    """Score a model, or any tool's detections, and explain the mistakes."""
+    """Score what a model predicts, or any tool's detections, and explain the mistakes."""
     if (model is None) == (detections is None):
         raise InputError("give either --model or --detections")
     if model is not None and threshold is not None:
         raise InputError("--threshold is for --detections; a model brings its own")
     from dataset_registry.class_choice import ClassChoice, name_pairs
-    from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
+    from sparsedoc.evaluation.inputs.model_detections import evaluate_model
     from sparsedoc.evaluation.inputs.outside_detections import evaluate_file
     from sparsedoc.evaluation.results import evaluation_folder, write_results
-    from sparsedoc.inference.loading import is_exported, model_file
+    from sparsedoc.inference.loading import model_file
 
     folder = evaluation_folder(out, overwrite)
-    scope = truth, images, ClassChoice.parse(classes or (), rename or ()), name_pairs(class_map or ())
-    if detections is not None or is_exported(model := model_file(model)):
-        evaluation = (
-            evaluate_file(detections, *scope, threshold) if detections else evaluate_exported(model, *scope)
-        )
-        with folder.locked():
-            return write_results(folder, {"test": evaluation})
-    require_detectron2()
-    from sparsedoc.engine.runs import run_job
-    from sparsedoc.engine.training_job import TrainingJob
-
-    run_job(
-        TrainingJob(
-            overrides=["MODEL.WEIGHTS", str(model)],
-            test=[truth],
-            output=out,
-            images=images,
-            classes=classes or (),
-            rename=rename or (),
-            class_map=class_map or (),
-            eval_only=True,
-            overwrite=overwrite,
-        )
-    )
+    choice = ClassChoice.parse(classes or (), rename or ())
+    mapping = name_pairs(class_map or ())
+    if detections is not None:
+        evaluation = evaluate_file(detections, truth, images, choice, mapping, threshold)
+    else:
+        file = model_file(model)
+        prepare_process(file)
+        evaluation = evaluate_model(file, truth, images, choice, mapping, bare)
+    with folder.locked():
+        write_results(folder, {"test": evaluation})
 
 
 def compare(

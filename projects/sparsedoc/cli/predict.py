@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from sparsedoc.cli.options import Device, Precision, Runtime, Threads
+from sparsedoc.cli.application import prepare_process
+from sparsedoc.cli.options import Bare, Device, Precision, Runtime, Threads
 from sparsedoc.common.errors import InputError
-from sparsedoc.common.extras import require_detectron2
 
 
 def predict(
@@ -43,6 +43,7 @@ def predict(
     timeout: Annotated[
         float, Option(min=0.1, max=86_400, metavar="SECONDS", help="Give up a page of a PDF after this long.")
     ] = 30,
+    bare: Bare = False,
     device: Device = "auto",
     runtime: Runtime = "auto",
     precision: Precision = "auto",
@@ -56,7 +57,7 @@ def predict(
     from sparsedoc.batch import prediction_job
     from sparsedoc.batch.options import PredictionJob
     from sparsedoc.documents.page_ranges import PageRanges
-    from sparsedoc.inference.loading import Machine, is_exported, model_file
+    from sparsedoc.inference.loading import Machine, model_file
     from sparsedoc.writers.outputs import Outputs
 
     if not math.isfinite(margin + dpi + timeout):
@@ -76,12 +77,10 @@ def predict(
         ray=ray,
         overwrite=overwrite,
         timeout=timeout,
+        bare=bare,
     )
-    if not is_exported(job.model) and not ray:
-        require_detectron2(f"{job.model}: a model that has not been exported")
-        from sparsedoc.engine.machine import tune_process
-
-        tune_process()
+    if not ray:
+        prepare_process(job.model)
     try:
         failures = prediction_job.predict(job).failures
     except KeyboardInterrupt:

@@ -5,10 +5,11 @@ A page reference is a file's path, followed for any page but the first by "#page
 
 import functools
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from sparsedoc.common.errors import InputError
-from sparsedoc.documents.document import LEAST_RENDERED_SIDE, Document
+from sparsedoc.documents.document import LEAST_RENDERED_SIDE, Document, PageRef, Scale
 from sparsedoc.documents.images import Picture, Size, image_size, read_image, shape_mismatch
 from sparsedoc.documents.opening import open_document
 
@@ -41,12 +42,7 @@ def read_labelled_page(reference: str, labelled_size: Size | None = None, seen_a
         labelled_size: the size that the annotation gives. A page of another shape is an error.
         seen_at: the short side that the pixels will be resized to, if that is known.
     """
-    if _is_plain_image(reference):
-        return read_image(Path(reference), labelled_size, seen_at)
-    file, number = split_reference(reference)
-    document = _document(file)
-    if number > document.page_count():
-        raise InputError(f"{file}: has no page {number}")
+    document, number = labelled_page(reference, labelled_size)
     picture = document.read(number, lambda *sides: max(seen_at, LEAST_RENDERED_SIDE) / min(sides), seen_at)
     if labelled_size is None:
         return picture
@@ -54,6 +50,29 @@ def read_labelled_page(reference: str, labelled_size: Size | None = None, seen_a
     if not labelled_size.has_shape_of(size):
         raise shape_mismatch(reference, size, labelled_size)
     return picture._replace(**labelled_size._asdict())
+
+
+def labelled_page(reference: str, labelled_size: Size | None) -> PageRef:
+    """Returns the page that a reference means, with an image turned as its annotation's size says."""
+    if _is_plain_image(reference):
+        return PageRef(_LabelledImage(reference, labelled_size), 1)
+    file, number = split_reference(reference)
+    document = _document(file)
+    if number > document.page_count():
+        raise InputError(f"{file}: has no page {number}")
+    return PageRef(document, number)
+
+
+@dataclass
+class _LabelledImage(Document):
+    source: str
+    labelled_size: Size | None
+
+    def page_count(self) -> int:
+        return 1
+
+    def read(self, number: int, scale: Scale, seen_at: int = 0) -> Picture:
+        return read_image(Path(self.source), self.labelled_size, seen_at)
 
 
 def _document(file: str) -> Document:

@@ -21,8 +21,10 @@ _WHITE_SPACE = np.array([0x9, 0xA, 0xD, 0x20, 0xA0, *range(0x2000, 0x200C), 0x20
 _FIRST_LETTER_BEYOND_LATIN = 0x370  # PDFium has fonts of its own for Latin.
 _THICKEST_RULE = 2.5
 _SHORTEST_RULE = 4.0
-_MOST_SEGMENTS = 20_000  # A page with more is a map or a plot, and the rest are passed over.
+_SMALLEST_FRAME = 12.0  # Smaller paths are letters in outline, bullets and marks on plots.
+_MOST_SEGMENTS = 10_000  # A page with more is a map or a plot, and the rest are passed over.
 _DEEPEST_FORM = 8
+_STRIDE = 6
 
 
 def _address(handle: Any) -> int:
@@ -88,8 +90,7 @@ def _characters(text_page: pdfium.PdfTextPage, to_display: np.ndarray) -> tuple[
     _fill(_char_box, boxes, (0, 2, 1, 3), handle, indices.tolist())
 
     # Characters that are drawn together share their font and matrix, so only the first is asked.
-    owners = np.fromiter(map(_char_object, handle, indices.tolist()), np.uint64)
-    objects, firsts, object_of = np.unique(owners, return_index=True, return_inverse=True)
+    objects, firsts, object_of = np.unique(_owners(handle, indices), return_index=True, return_inverse=True)
     matrices = np.zeros((len(objects), 6), np.float32)
     _fill(_char_matrix, matrices, (0,), handle, indices[firsts].tolist())
     sizes = np.fromiter(map(_char_size, handle, indices[firsts].tolist()), float)
@@ -111,6 +112,17 @@ def _characters(text_page: pdfium.PdfTextPage, to_display: np.ndarray) -> tuple[
         starts_word=starts_word[indices],
     )
     return characters, _missing_fonts(fonts, font_of, codes)
+
+
+def _owners(handle: Iterable[int], indices: np.ndarray) -> np.ndarray:
+    """Returns the address of each character's text object. An object's characters follow one another."""
+    positions = np.arange(len(indices))
+    samples = np.minimum(np.arange(0, len(indices) + _STRIDE, _STRIDE), len(indices) - 1)[: 2 * len(indices)]
+    sampled = np.fromiter(map(_char_object, handle, indices[samples].tolist()), np.uint64)
+    owners = sampled[positions // _STRIDE]
+    is_unsure = (owners != sampled[positions // _STRIDE + 1]) & (positions % _STRIDE > 0)
+    owners[is_unsure] = np.fromiter(map(_char_object, handle, indices[is_unsure].tolist()), np.uint64)
+    return owners
 
 
 def _font_name(font: Any) -> str:
@@ -151,7 +163,7 @@ def _rules(objects: list[int], to_display: np.ndarray, depth: int) -> Iterator[n
     is_long = sides.max(1) >= _SHORTEST_RULE
     is_thin = sides.min(1) <= _THICKEST_RULE
     yield boxes[is_long & is_thin]
-    yield _straight_segments(paths[is_long & ~is_thin], to_display)
+    yield _straight_segments(paths[(sides.max(1) >= _SMALLEST_FRAME) & ~is_thin], to_display)
     for address in addresses[kinds == raw.FPDF_PAGEOBJ_FORM].tolist() if depth else ():
         count = raw.FPDFFormObj_CountObjects(ctypes.cast(address, raw.FPDF_PAGEOBJECT))
         inner = list(map(_form_object, repeat(address), range(count)))

@@ -17,7 +17,7 @@ from sparsedoc.engine.earlier_runs import find_earlier_files
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
 from sparsedoc.engine.training_job import TrainingJob
-from sparsedoc.evaluation.inputs.model_detections import evaluate_exported
+from sparsedoc.evaluation.inputs.model_detections import evaluate_model
 from sparsedoc.evaluation.scoring import Scores, score
 from sparsedoc.synthetic.writing import generate
 
@@ -66,7 +66,7 @@ def run_demo(output: Path, minutes: float) -> None:
     run_job(job)
 
     _draw_before_and_after(drawings, folder, sheet)
-    old = _ap50(score(evaluate_exported(starter.GRAPH, str(test), None, ClassChoice(), ())))
+    old = _ap50(score(evaluate_model(starter.GRAPH, str(test), None, ClassChoice(), (), bare=True)))
     new = _ap50(json.loads(folder.results.read_bytes())["datasets"]["test"])
     rows = [[name, old.get(name, "unknown"), figure] for name, figure in new.items()]
     table = text_table(["", "before", "after"], rows)

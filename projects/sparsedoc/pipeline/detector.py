@@ -73,6 +73,7 @@ class Detector:
         classes: str | Iterable[str] | None = None,
         threshold: Threshold = None,
         timeout: float = DEFAULT_TIMEOUT,
+        bare: bool = False,
     ) -> Iterator[Page]:
         """Yields pages in order, working only a few ahead. One that cannot be read raises `InputError`.
 
@@ -84,11 +85,11 @@ class Detector:
             classes: the only ones to report.
             threshold: one score for all classes, or some by name. The default is the model's own.
             timeout: the seconds after which a page of a PDF is given up.
+            bare: give the model's own boxes from one look at each page, with no turning, tiling or snapping.
         """
         self.runtime.check_process()
-        pipeline = Pipeline.for_model(
-            self.runtime, Selection.from_card(self.runtime.card, classes, threshold)
-        )
+        selection = Selection.from_card(self.runtime.card, classes, threshold)
+        pipeline = Pipeline.for_model(self.runtime, selection, bare)
         sources: Any = [source] if is_source(source) or not isinstance(source, Iterable) else source
         documents = (document for one in sources for document in _documents(one, password, timeout))
         return _results(pipeline, documents, PageRanges.parse(pages))
