@@ -38,6 +38,9 @@ _SPARSE_RCNN = {
     "IOU_SCORES": False,
     "ONE_TO_MANY": False,
     "IMAGE_PROPOSALS": 0,
+    "PEAK_WINDOW": (3, 3),
+    "BOX_EMBEDDING": False,
+    "GEOMETRY_BIAS": False,
     "DENOISING": {"PROPOSALS": 0, "NOISE": 0.4},
 }
 _MODEL_SECTIONS = {
@@ -59,7 +62,7 @@ _MODEL_SECTIONS = {
         "DROP_PATH_RATE": 0.2,
         "USE_CHECKPOINT": False,
     },
-    "TIMM": {"NAME": "", "OPTIONS": ""},
+    "TIMM": {"NAME": "", "OPTIONS": "", "TRAIN_NORMS": False},
     "YOLOF": {
         "NUM_CLASSES": 80,
         "WIDTH": 512,
@@ -80,6 +83,8 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     cfg.INPUT.RANDOM_SHIFT = 0
     effects = {"SKEW": 0.5, "MARGINS": 0.5, "BLUR": 0.3, "NOISE": 0.4, "JPEG": 0.4, "BINARISE": 0.2}
     cfg.INPUT.SCAN = CfgNode({"ENABLED": False, "SHARE": 0.3, **effects})
+
+    cfg.DATALOADER.PROCESSES = False
 
     cfg.DATASETS.REPEATS = ()
     cfg.DATASETS.VAL = ()
@@ -106,6 +111,8 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     cfg.TEST.MAX_VALIDATIONS = 40
     cfg.TEST.SELECTION = CfgNode({name.upper(): value for name, value in asdict(SelectionRules()).items()})
     cfg.TEST.SNAP_CLASSES = DEFAULT_SNAP
+    cfg.TEST.TEXT_CLASSES = ()
+    cfg.TEST.READING_ORDER = False
 
 
 def default_config() -> CfgNode:

@@ -11,7 +11,7 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from sparsedoc.documents.geometry import transform_boxes
+from sparsedoc.documents.geometry import box_centres, transform_boxes
 from sparsedoc.documents.text_layer import Characters, TextLayer
 
 _BOLD_NAME = re.compile(r"bold|black|heavy|demi|^(\w{6}\+)?(cm|sf)bx|-medi(ital)?$", re.IGNORECASE)
@@ -25,6 +25,9 @@ _SMALLEST_FRAME = 12.0  # Smaller paths are letters in outline, bullets and mark
 _MOST_SEGMENTS = 10_000  # A page with more is a map or a plot, and the rest are passed over.
 _DEEPEST_FORM = 8
 _STRIDE = 6
+_USUAL_EXTENT = (0.75, 0.22)  # A font's ascent and descent, as shares of its size.
+# PDFium gives those of its own stand-ins for the standard fonts, so these are from Adobe's metrics.
+_STANDARD_EXTENTS = {"Helvetica": (0.718, 0.207), "Times": (0.683, 0.217), "Courier": (0.629, 0.157)}
 
 
 def _address(handle: Any) -> int:
@@ -103,15 +106,52 @@ def _characters(text_page: pdfium.PdfTextPage, to_display: np.ndarray) -> tuple[
     fonts = [ctypes.cast(address, raw.FPDF_FONT) for address in addresses.tolist()]
     font_of = font_of[object_of]
 
+    boxes = transform_boxes(boxes, to_display)
+    origins = matrices[:, 4:6] @ to_display[:2, :2].T + to_display[:2, 2]
+    extents = np.array([_extent(font) for font in fonts]).reshape(-1, 2)[font_of]
+
     characters = Characters(
         codes=codes,
-        boxes=transform_boxes(boxes, to_display),
+        boxes=boxes,
         sizes=np.abs(sizes * np.hypot(*upwards.T))[object_of],
         weights=np.array([_weight(font) for font in fonts], np.int16)[font_of],
         directions=(degrees.round() % 360).astype(np.int16)[object_of],
         starts_word=starts_word[indices],
+        clearances=_clearances(boxes, origins[object_of], (upwards * sizes[:, None])[object_of], extents),
     )
     return characters, _missing_fonts(fonts, font_of, codes)
+
+
+def _extent(font: Any) -> tuple[float, float]:
+    """Returns how far a font reaches above and below its baseline, as shares of its size."""
+    family = _font_name(font).partition("-")[0]
+    if family in _STANDARD_EXTENTS and not raw.FPDFFont_GetIsEmbedded(font):
+        return _STANDARD_EXTENTS[family]
+    ascent = ctypes.c_float()
+    descent = ctypes.c_float()
+    raw.FPDFFont_GetAscent(font, 1, ascent)
+    raw.FPDFFont_GetDescent(font, 1, descent)
+    return (
+        ascent.value if 0.5 < ascent.value < 1.25 else _USUAL_EXTENT[0],
+        -descent.value if 0.1 < -descent.value < 0.5 else _USUAL_EXTENT[1],
+    )
+
+
+def _clearances(boxes: np.ndarray, origins: np.ndarray, ups: np.ndarray, extents: np.ndarray) -> np.ndarray:
+    """Returns `Characters.clearances`.
+
+    Args:
+        origins: for each character, a point on its baseline.
+        ups: for each character, the vector that points to its top and is as long as its font's size.
+    """
+    sizes = np.hypot(*ups.T)[:, None]
+    units = ups / sizes.clip(min=1e-9)
+    middles = ((box_centres(boxes) - origins) * units).sum(1)
+    halves = ((boxes[:, 2:] - boxes[:, :2]) * np.abs(units)).sum(1) / 2
+    clearances = extents * sizes - np.column_stack([middles + halves, halves - middles])
+    # In vertical writing the origin is that of the column's first character, and says nothing of the others.
+    is_on_baseline = (clearances > -sizes).all(1, keepdims=True)
+    return np.where(is_on_baseline, clearances.clip(min=0), 0)
 
 
 def _owners(handle: Iterable[int], indices: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ class Characters(NamedTuple):
     weights: np.ndarray  # (characters,) 400 for regular type and 700 for bold
     directions: np.ndarray  # (characters,) whole degrees clockwise from upright, from 0 to 359
     starts_word: np.ndarray  # (characters,) whether white space comes before it
+    clearances: np.ndarray  # (characters, 2) from the ink up to the font's ascent, and down to its descent
 
     @property
     def text(self) -> str:

@@ -45,6 +45,8 @@ class PyTorchRuntime(Runtime):
             cfg.INPUT.MAX_SIZE_TEST,
             selection_rules(cfg),
             tuple(map(str, cfg.TEST.SNAP_CLASSES)),
+            tuple(map(str, cfg.TEST.TEXT_CLASSES)),
+            cfg.TEST.READING_ORDER,
         )
         description = f"PyTorch, {str(self.dtype).removeprefix('torch.')} on {self.device.type}"
         super().__init__(card, description, batch_size=1 if self.device.type == "cpu" else GPU_BATCH)

@@ -35,6 +35,9 @@ class ModelCard:
     selection: SelectionRules = SelectionRules()
     # The classes whose boxes are moved to the edges of what they hold. Others stay as the model gives them.
     snap: tuple[str, ...] = DEFAULT_SNAP
+    # The classes among which the page's lines of text are shared out. See docs/layout.md.
+    text_classes: tuple[str, ...] = ()
+    reading_order: bool = False  # Whether objects are put in reading order, with ids and links.
 
     def __post_init__(self) -> None:
         if len(self.classes) != len(self.thresholds):
