@@ -132,6 +132,13 @@ def generate(
     pages: Annotated[int, Option(min=1, max=1_000_000, metavar="N")] = 1000,
     seed: Annotated[int, Option(min=0, metavar="N", help="Another seed gives other pages.")] = 0,
     processes: Annotated[int, Option(min=0, metavar="N", help="0 for one on each core.")] = 0,
+    layout: Annotated[
+        bool, Option("--layout", help="Label the eleven layout classes, in reading order.")
+    ] = False,
+    text: Annotated[
+        Path | None, Option(metavar="FILE", help="Take the words from this UTF-8 file, a paragraph a line.")
+    ] = None,
+    fonts: Annotated[Path | None, Option(metavar="DIR", help="Use the fonts in this folder too.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Typeset invented pages, with exact boxes for tables, figures, formulas, logos and signatures."""
@@ -141,7 +148,8 @@ def generate(
     writing.check_pages_replaceable(out, overwrite)
     # A process takes a second to start, so a few pages are quicker without.
     processes = min(processes or os.cpu_count() or 1, 1 + pages // 100)
-    print(f"{writing.generate(out, pages, seed, processes=processes)}: {pages:,} generated pages")
+    coco = writing.generate(out, pages, seed, processes=processes, layout=layout, text=text, fonts=fonts)
+    print(f"{coco}: {pages:,} generated pages")
 
 
 def _read_one(path: str, split: str, images: Path | None) -> "Dataset":

@@ -44,9 +44,11 @@ def _package_folder(package: str) -> Path:
 
 
 @cache
-def fonts() -> typst.Fonts:
-    """Returns the fonts that Typst may use: its own, and those of the font packages."""
+def fonts(folder: Path | None = None) -> typst.Fonts:
+    """Returns the fonts that Typst may use: its own, those of the font packages and any in `folder`."""
     folders = [_package_folder(package) / inner for package, inner in _FONT_FOLDERS.items()]
+    if folder is not None:
+        folders.append(folder)
     return typst.Fonts(include_system_fonts=False, include_embedded_fonts=True, font_paths=folders)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 OBJECT_LINK_PREFIX = "object:"
+TEXT_LINK_PREFIX = "text:"
 FRAME_INSET = 2  # The space between an object and the frame of its link, in points.
 LINE_BREAK = " \\\n"
 
@@ -33,6 +34,16 @@ def labelled_at_edge(class_name: str, code: str) -> str:
     There may be no paper to see around such an object, so its link also gives the paper's colour.
     """
     return f'#context link("{OBJECT_LINK_PREFIX}{class_name}" + page.fill.to-hex(), {_framed(code)})'
+
+
+def labelled_text(class_name: str, markup: str) -> str:
+    """Returns markup that shows running text as one object of a layout class, typeset as it would be anyway.
+
+    The box holds the glyphs in `markup`, which may be words within a paragraph or a block, such as a grid
+    of a bullet and its item. Text that breaks across columns or pages gets a box for each piece. Call this
+    once for each object, and not inside a Typst function: its place in the source identifies an object.
+    """
+    return f'#link("{TEXT_LINK_PREFIX}{class_name}")[{markup}];'
 
 
 def _framed(code: str) -> str:

@@ -3,7 +3,7 @@
 import math
 
 from sparsedoc.synthetic.formulas import inline_formula
-from sparsedoc.synthetic.markup import Block, content_arguments, join_blocks, rgb
+from sparsedoc.synthetic.markup import Block, content_arguments, join_blocks, labelled_text, rgb
 from sparsedoc.synthetic.style import Style
 
 
@@ -27,7 +27,7 @@ def paragraph(style: Style, width: float, formula_probability: float = 0, max_li
     """Returns a paragraph of up to about `max_lines` lines."""
     lines = style.chance.log_uniform(0.5, max_lines)
     markup = running_text(style, width, lines, formula_probability)
-    return Block(markup, (math.ceil(lines) + 0.5) * style.line_height)
+    return Block(labelled_text("text", markup), (math.ceil(lines) + 0.5) * style.line_height)
 
 
 def mathematical_paragraph(style: Style, width: float) -> Block:

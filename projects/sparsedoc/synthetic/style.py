@@ -1,10 +1,23 @@
 """The fonts, sizes and colours that stay the same throughout one invented document."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from sparsedoc.synthetic.assets import MONO, SANS, SERIFS
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.words import SCRIPTS, Words
+
+
+class Options(NamedTuple):
+    """What the user chooses for all the documents of a dataset."""
+
+    layout: bool = False  # Whether the pages are for the layout classes, and so vary more in their text.
+    text: Path | None = None  # A corpus with a paragraph on each line.
+    fonts: Path | None = None  # A folder of further fonts.
+
+
+DEFAULT_OPTIONS = Options()
 
 
 @dataclass(frozen=True)
@@ -20,9 +33,10 @@ class Style:
     is_grey: bool
     hue: float
     is_dark: bool  # Whether it has light ink on a dark page.
+    options: Options
 
     @classmethod
-    def choose(cls, chance: Chance, genre: str) -> "Style":
+    def choose(cls, chance: Chance, genre: str, options: Options = DEFAULT_OPTIONS) -> "Style":
         """Returns a random style that suits the genre."""
         is_academic = genre in ("paper", "book")
         is_slide = genre == "slide"
@@ -57,6 +71,7 @@ class Style:
             is_grey=chance.happens(grey_probability),
             hue=chance.random(),
             is_dark=chance.happens(0.2 if is_slide else 0.01),
+            options=options,
         )
 
     @property

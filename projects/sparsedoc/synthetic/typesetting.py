@@ -1,7 +1,10 @@
 """From Typst source to a PDF, and from that to pixels with exact boxes."""
 
 import ctypes
+import itertools
+import re
 from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -11,10 +14,18 @@ import typst
 
 from sparsedoc.documents.pdfium_pages import render
 from sparsedoc.synthetic.assets import fonts
-from sparsedoc.synthetic.markup import OBJECT_LINK_PREFIX
+from sparsedoc.synthetic.markup import OBJECT_LINK_PREFIX, TEXT_LINK_PREFIX
+from sparsedoc.synthetic.text_boxes import Box, text_pieces
 
 CLASSES = ("table", "figure", "formula", "logo", "signature")
+LAYOUT_CLASSES = (
+    *("title", "section_header", "text", "list_item", "caption", "footnote"),
+    *("page_header", "page_footer", "table", "figure", "formula"),
+)
+_LAYOUT_NAMES = {"logo": "figure", "signature": "figure"}
+_READING_RANKS = {"page_header": -1, "footnote": 1, "page_footer": 2}  # The body's is 0.
 _LEAST_CONTRAST = 8  # A pixel is ink when a channel differs from the paper's by more than this.
+_TEXT_LINK = re.compile(rf'link\("{TEXT_LINK_PREFIX}\w+')
 
 
 class TypesetPage(NamedTuple):
@@ -22,57 +33,98 @@ class TypesetPage(NamedTuple):
 
     pixels: np.ndarray  # (height, width, 3), RGB.
     boxes: np.ndarray  # (objects, 4), xyxy in pixels.
-    labels: list[int]  # Indices into CLASSES.
+    labels: list[int]  # Indices into CLASSES, or into LAYOUT_CLASSES.
 
 
-class _ObjectLink(NamedTuple):
-    label: int
-    frame: tuple[float, float, float, float]  # xyxy, in points from the page's top left corner.
-    paper: np.ndarray | None  # The paper's RGB colour, if the link gives it.
+class _Link(NamedTuple):
+    target: str  # Like `object:table`, `object:table#ffffff` with the paper's colour, or `text:title#7`.
+    frame: Box
+
+    @property
+    def class_name(self) -> str:
+        return self.target.partition(":")[2].partition("#")[0]
 
 
-def typeset(source: str) -> bytes:
-    """Compiles Typst source, and returns the PDF."""
-    return typst.compile(source.encode(), font_paths=fonts(), format="pdf", pdf_tags=False)
+class _Object(NamedTuple):
+    link: int  # The index of its first link. Typst draws a page in reading order.
+    class_name: str
+    box: np.ndarray  # xyxy, in pixels.
 
 
-def pages_of(content: bytes, long_side: int) -> Generator[TypesetPage, None, None]:
+def typeset(source: str, font_folder: Path | None = None) -> bytes:
+    """Compiles Typst source, and returns the PDF. Each text object's link gets a serial number."""
+    serials = itertools.count()
+    numbered = _TEXT_LINK.sub(lambda match: f"{match[0]}#{next(serials)}", source)
+    return typst.compile(numbered.encode(), font_paths=fonts(font_folder), format="pdf", pdf_tags=False)
+
+
+def pages_of(content: bytes, long_side: int, layout: bool = False) -> Generator[TypesetPage, None, None]:
     """Yields the pages of a typeset PDF, rendered with `long_side` pixels on their longer side.
 
+    With `layout`, their objects are of the `LAYOUT_CLASSES` and come in reading order.
     Like everything that uses PDFium, it must run in only one thread of a process.
     """
+    classes = LAYOUT_CLASSES if layout else CLASSES
     with pdfium.PdfDocument(content) as pdf:
         for page in pdf:
             width, height = page.get_size()
             pixels = render(page, (0, 0, width, height), lambda *sides: long_side / max(sides))
-            scale_x = pixels.shape[1] / width
-            scale_y = pixels.shape[0] / height
-            boxes = []
-            labels = []
-            for link in _object_links(pdf, page):
-                frame = np.multiply(link.frame, (scale_x, scale_y, scale_x, scale_y))
-                box = _ink_box(pixels, frame, link.paper)
-                if box is not None:
-                    boxes.append(box)
-                    labels.append(link.label)
-            yield TypesetPage(pixels, np.array(boxes, float).reshape(-1, 4), labels)
+            scale = np.tile((pixels.shape[1] / width, pixels.shape[0] / height), 2)
+            links = list(_links(pdf, page))
+            objects = list(_drawn_objects(links, pixels, scale))
+            if layout:
+                objects = _in_reading_order([*objects, *_text_objects(page, links, objects, scale)])
+            boxes = np.array([item.box for item in objects], float).reshape(-1, 4)
+            yield TypesetPage(pixels, boxes, [classes.index(item.class_name) for item in objects])
 
 
-def _object_links(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[_ObjectLink]:
-    """Yields the page's links, each of which is an object. A target is like `object:table#ffffff`."""
+def _links(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[_Link]:
+    """Yields the page's links. Those that Typst adds, as from a footnote's mark, have no target."""
     raw = pdfium.raw
     height = page.get_height()
     position = ctypes.c_int(0)
     link = raw.FPDF_LINK()
+    rectangle = raw.FS_RECTF()
     while raw.FPDFLink_Enumerate(page, position, link):
         target = ctypes.create_string_buffer(64)
         raw.FPDFAction_GetURIPath(pdf, raw.FPDFLink_GetAction(link), target, len(target))
-        class_name, _, colour = target.value.decode().removeprefix(OBJECT_LINK_PREFIX).partition("#")
-        paper = np.array(list(bytes.fromhex(colour)), float) if colour else None
-        rectangle = raw.FS_RECTF()
         raw.FPDFLink_GetAnnotRect(link, rectangle)
         frame = (rectangle.left, height - rectangle.top, rectangle.right, height - rectangle.bottom)
-        yield _ObjectLink(CLASSES.index(class_name), frame, paper)
+        yield _Link(target.value.decode(), frame)
+
+
+def _drawn_objects(links: list[_Link], pixels: np.ndarray, scale: np.ndarray) -> Iterator[_Object]:
+    """Yields the objects whose box is that of their ink."""
+    for index, link in enumerate(links):
+        if link.target.startswith(OBJECT_LINK_PREFIX):
+            colour = link.target.partition("#")[2]
+            paper = np.array(list(bytes.fromhex(colour)), float) if colour else None
+            box = _ink_box(pixels, link.frame * scale, paper)
+            if box is not None:
+                yield _Object(index, link.class_name, np.array(box))
+
+
+def _text_objects(
+    page: pdfium.PdfPage, links: list[_Link], drawn: list[_Object], scale: np.ndarray
+) -> Iterator[_Object]:
+    """Yields the pieces of running text that are on the page and in none of the drawn objects."""
+    indices = [index for index, link in enumerate(links) if link.target.startswith(TEXT_LINK_PREFIX)]
+    frames = [links[index].frame for index in indices]
+    targets = [links[index].target for index in indices]
+    limits = np.tile(page.get_size(), 2)
+    for piece in text_pieces(page, frames, targets):
+        box = np.clip(piece.box, 0, limits) * scale
+        centre = (box[:2] + box[2:]) / 2
+        is_enclosed = any((item.box[:2] < centre).all() and (centre < item.box[2:]).all() for item in drawn)
+        if not is_enclosed and (box[2:] > box[:2]).all():
+            index = indices[piece.link]
+            yield _Object(index, links[index].class_name, box)
+
+
+def _in_reading_order(objects: list[_Object]) -> list[_Object]:
+    """Returns the objects under their layout classes, with headers first and notes and footers last."""
+    ordered = sorted(objects, key=lambda item: (_READING_RANKS.get(item.class_name, 0), item.link))
+    return [item._replace(class_name=_LAYOUT_NAMES.get(item.class_name, item.class_name)) for item in ordered]
 
 
 def _ink_box(
