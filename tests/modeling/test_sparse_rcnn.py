@@ -110,7 +110,7 @@ def test_denoising_proposals_do_not_leak_into_the_learned_ones(config):
 def test_denoising_proposals_lie_near_their_objects(config):
     targets = Targets.from_pages([page(5)], torch.ones(1, 4), 2)
     proposals, slots = build(config).denoiser(
-        Proposals(torch.zeros(1, 10, 4), torch.zeros(1, 10, 32)), targets, [0]
+        Proposals(torch.zeros(1, 10, 4), torch.zeros(1, 10, 32), targets.extents), targets, [0]
     )
     assert set(slots[0].tolist()) == set(range(5))
     assert 0 < (proposals.boxes[0, 10:] - targets.boxes[0, slots[0]]).abs().max() <= 0.4 * 30
@@ -167,7 +167,7 @@ def test_image_proposals_learn_to_lie_on_the_objects():
     optimizer = torch.optim.Adam([level, *proposer.parameters()], 0.03)
     for _ in range(120):
         proposals, cells = proposer(
-            Pyramid([level], [8]), Proposals(torch.zeros(1, 0, 4), torch.zeros(1, 0, 16))
+            Pyramid([level], [8]), Proposals(torch.zeros(1, 0, 4), torch.zeros(1, 0, 16), torch.ones(1, 4))
         )
         optimizer.zero_grad()
         sum(cell_losses(cells, targets, 2).values()).backward()

@@ -74,6 +74,10 @@ _RANGES: dict[str, tuple[Callable[[Any], bool], tuple[str, ...]]] = {
         ),
     ),
     "three numbers": (lambda items: len(items) == 3, ("MODEL.PIXEL_MEAN", "MODEL.PIXEL_STD")),
+    "two odd whole numbers": (
+        lambda sides: len(sides) == 2 and all(type(side) is int and side % 2 for side in sides),
+        ("MODEL.SparseRCNN.PEAK_WINDOW",),
+    ),
     "four switches": (lambda items: len(items) == 4, ("MODEL.RESNETS.DEFORM_ON_PER_STAGE",)),
     "one or more sizes": (lambda sizes: len(sizes) > 0, ("INPUT.MIN_SIZE_TRAIN",)),
 }

@@ -120,6 +120,7 @@ class Distillation(nn.Module):
         proposals = Proposals(
             box_convert(teacher.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
             teacher.init_proposal_features.weight.expand(len(pages), -1, -1),
+            extents,
         )
         cells = None
         if teacher.proposer is not None:

@@ -1,7 +1,7 @@
 """Rewrites a built model to compute the same function in less time. Parameter names do not change."""
 
 import copy
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from detectron2.layers import CNNBlockBase, Conv2d, DeformConv, FrozenBatchNorm2d
@@ -12,8 +12,6 @@ from torch.nn import functional as F
 from sparsedoc.modeling.deformable import GatheringDeformConv
 from sparsedoc.modeling.precision import Float32Linear
 from sparsedoc.modeling.replacing import replace_modules
-
-Model = TypeVar("Model", bound=nn.Module)
 
 
 class FoldedConv2d(Conv2d):
@@ -57,7 +55,7 @@ def accelerate(model: nn.Module) -> None:
 
 
 @torch.no_grad()
-def inference_copy(model: Model, dtype: torch.dtype) -> Model:
+def inference_copy[Model: nn.Module](model: Model, dtype: torch.dtype) -> Model:
     """Returns a copy whose weights are folded and rounded once, rather than for every page."""
     model = copy.deepcopy(model).eval().requires_grad_(False)
     replace_modules(model, _without_batch_norm)

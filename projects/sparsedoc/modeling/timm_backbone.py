@@ -18,10 +18,18 @@ class TimmBackbone(Backbone):
     timm: Any
 
     @configurable
-    def __init__(self, *, name: str, options: dict[str, Any], out_features: Sequence[str]) -> None:
+    def __init__(
+        self, *, name: str, options: dict[str, Any], out_features: Sequence[str], train_norms: bool = False
+    ) -> None:
+        """Builds the network with random weights.
+
+        Args:
+            train_norms: whether batch norms learn new statistics, which a few pages would only spoil.
+        """
         import timm  # It is slow to import.
 
         super().__init__()
+        self.train_norms = train_norms
         # A model file's settings end up here, so they must not make timm fetch or open anything.
         if ":" in name or not timm.is_model(name):
             raise InputError(
@@ -53,14 +61,19 @@ class TimmBackbone(Backbone):
             options = yaml.safe_load(cfg.MODEL.TIMM.OPTIONS) or {}
         except yaml.YAMLError:
             options = None
-        return {"name": cfg.MODEL.TIMM.NAME, "options": options, "out_features": cfg.MODEL.FPN.IN_FEATURES}
+        return {
+            "name": cfg.MODEL.TIMM.NAME,
+            "options": options,
+            "out_features": cfg.MODEL.FPN.IN_FEATURES,
+            "train_norms": cfg.MODEL.TIMM.TRAIN_NORMS,
+        }
 
     def train(self, mode: bool = True) -> "TimmBackbone":
-        """Sets the mode, but batch norms keep their statistics, which a few pages would only spoil."""
+        """Sets the mode, but batch norms keep their statistics unless `train_norms` is set."""
         super().train(mode)
         for module in self.modules():
             if isinstance(module, nn.BatchNorm2d):
-                module.eval()
+                module.train(mode and self.train_norms)
         return self
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:

@@ -45,7 +45,7 @@ class Denoiser(nn.Module):
         features = torch.cat([learned.features, self.feature.expand(pages, self.count, -1)], dim=1)
         # A group holds each object once and is seen by no other, or it would give the answer away.
         attention_mask = (groups[:, :, None] != groups[:, None, :]) & (groups[:, None, :] != 0)
-        return Proposals(boxes, features, attention_mask), slots
+        return Proposals(boxes, features, learned.extents, attention_mask), slots
 
     def _draw(
         self, object_counts: Sequence[int], seeds: Sequence[int | None], learned_count: int

@@ -19,6 +19,7 @@ class Proposals(NamedTuple):
 
     boxes: Tensor  # (pages, proposals, 4) xyxy in pixels
     features: Tensor  # (pages, proposals, width)
+    extents: Tensor  # (pages, 4) width, height, width, height before padding
     attention_mask: Tensor | None = None  # see DynamicStage.forward
 
 
@@ -78,7 +79,8 @@ class DynamicHead(nn.Module):
         for stage in list(self.head_series) * self.runs:
             margin = (boxes[:, 2:] - boxes[:, :2]) * (self.context - 1) / 2
             regions = self.pooler(pyramid, boxes + torch.cat([-margin, margin], dim=1), page_of_box)
-            features, logits, deltas = stage(features, regions, proposals.attention_mask)
+            places = boxes.view(pages, count, 4) / proposals.extents[:, None]
+            features, logits, deltas = stage(features, regions, places, proposals.attention_mask)
             boxes = self.decoder.apply_deltas(deltas.flatten(0, 1), boxes)
             all_logits.append(logits)
             all_boxes.append(boxes.view(pages, count, 4))

@@ -40,8 +40,17 @@ class Cells(NamedTuple):
 class ImageProposer(nn.Module):
     """Proposes the boxes of the `count` cells that are most like an object's centre."""
 
-    def __init__(self, *, count: int, width: int, num_classes: int) -> None:
+    def __init__(
+        self, *, count: int, width: int, num_classes: int, peak_window: tuple[int, int] = (3, 3)
+    ) -> None:
+        """Creates the dense head.
+
+        Args:
+            peak_window: the rows and columns of cells among which a proposing cell is the hottest.
+                Lines of text can lie in neighbouring rows.
+        """
         super().__init__()
+        self.peak_window = peak_window
         self.count = count
         self.hidden = nn.Linear(width, width)
         self.norm = nn.LayerNorm(width)
@@ -63,14 +72,18 @@ class ImageProposer(nn.Module):
         cell_boxes = torch.cat([centres - to_top_left, centres + to_bottom_right], dim=2)
         boxes = self._best_boxes(logits.detach().amax(2).view(pages, height, width), cell_boxes.detach())
         features = self.feature.expand(pages, self.count, -1)
-        proposals = Proposals(torch.cat([boxes, others.boxes], 1), torch.cat([features, others.features], 1))
+        proposals = others._replace(
+            boxes=torch.cat([boxes, others.boxes], 1), features=torch.cat([features, others.features], 1)
+        )
         return proposals, Cells(centres, logits, cell_boxes)
 
     def _best_boxes(self, logits: Tensor, boxes: Tensor) -> Tensor:
         """Returns (pages, count, 4) boxes, given (pages, height, width) logits and every cell's box."""
         heat = logits.sigmoid()
         candidates = _CANDIDATES_PER_PROPOSAL * self.count
-        peaks = heat * (heat >= F.max_pool2d(heat[:, None], 3, stride=1, padding=1)[:, 0])
+        padding = [side // 2 for side in self.peak_window]
+        hottest = F.max_pool2d(heat[:, None], self.peak_window, stride=1, padding=padding)[:, 0]
+        peaks = heat * (heat >= hottest)
         # The padding is for a page with fewer cells than candidates.
         scores = F.pad(peaks.flatten(1), (0, candidates), value=-1.0)
         chosen = _top_indices(scores, candidates)

@@ -84,7 +84,10 @@ class SparseRCNN(PageDetector):
         proposer = None
         if options.IMAGE_PROPOSALS:
             proposer = ImageProposer(
-                count=options.IMAGE_PROPOSALS, width=options.HIDDEN_DIM, num_classes=options.NUM_CLASSES
+                count=options.IMAGE_PROPOSALS,
+                width=options.HIDDEN_DIM,
+                num_classes=options.NUM_CLASSES,
+                peak_window=tuple(options.PEAK_WINDOW),
             )
         denoiser = None
         if options.DENOISING.PROPOSALS:
@@ -165,6 +168,7 @@ class SparseRCNN(PageDetector):
         learned = Proposals(
             box_convert(self.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
             self.init_proposal_features.weight.expand(extents.shape[0], -1, -1),
+            extents,
         )
         if self.proposer is None:
             return learned, None

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sparsedoc.modeling.precision import Float32Linear
+from sparsedoc.modeling.sparse_rcnn.geometry import BoxEmbedding, GeometryBias
 
 
 class DynamicInteraction(nn.Module):
@@ -53,6 +54,8 @@ class DynamicStage(nn.Module):
         num_logits: int,
         prior: float | None,
         zero_deltas: bool,
+        box_embedding: BoxEmbedding | None = None,
+        geometry_bias: GeometryBias | None = None,
     ) -> None:
         """Assembles the stage from its parts, and initialises them.
 
@@ -84,6 +87,9 @@ class DynamicStage(nn.Module):
         if zero_deltas:
             nn.init.zeros_(self.bboxes_delta.weight)
             nn.init.zeros_(self.bboxes_delta.bias)
+        # These two have initialised themselves.
+        self.box_embedding = box_embedding
+        self.geometry_bias = geometry_bias
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
@@ -101,26 +107,28 @@ class DynamicStage(nn.Module):
             "num_logits": options.NUM_CLASSES if options.USE_FOCAL else options.NUM_CLASSES + 1,
             "prior": options.PRIOR_PROB if options.USE_FOCAL else None,
             "zero_deltas": options.ZERO_INIT_DELTAS,
+            "box_embedding": BoxEmbedding(width) if options.BOX_EMBEDDING else None,
+            "geometry_bias": GeometryBias(options.NHEADS) if options.GEOMETRY_BIAS else None,
         }
 
     def forward(
-        self, features: Tensor, regions: Tensor, attention_mask: Tensor | None
+        self, features: Tensor, regions: Tensor, places: Tensor, attention_mask: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Runs the stage.
 
         Args:
             features: (pages, proposals, width).
             regions: (pages × proposals, bins, width), pooled under the proposals' boxes.
+            places: (pages, proposals, 4), those boxes as fractions of the page.
             attention_mask: (pages, proposals, proposals), true where the row may not attend to the column.
 
         Returns:
             New features, class logits and box deltas, each (pages, proposals, ...).
         """
-        if attention_mask is not None:
-            attention_mask = attention_mask.repeat_interleave(self.self_attn.num_heads, dim=0)
-        attended, _ = self.self_attn(
-            features, features, features, attn_mask=attention_mask, need_weights=False
-        )
+        if self.box_embedding is not None:
+            features = features + self.box_embedding(places)
+        mask = self._mask_by_head(places, attention_mask)
+        attended, _ = self.self_attn(features, features, features, attn_mask=mask, need_weights=False)
         features = self.norm1(features + self.dropout(attended))
         filtered = self.inst_interact(features.flatten(0, 1), regions).view_as(features)
         features = self.norm2(features + self.dropout(filtered))
@@ -129,3 +137,12 @@ class DynamicStage(nn.Module):
         logits = self.class_logits(self.cls_module(features))
         deltas = self.bboxes_delta(self.reg_module(features))
         return features, logits, deltas
+
+    def _mask_by_head(self, places: Tensor, forbidden: Tensor | None) -> Tensor | None:
+        """Returns what is added to, or forbidden in, each head's attention: (pages × heads, rows, columns)."""
+        if forbidden is not None:
+            forbidden = forbidden.repeat_interleave(self.self_attn.num_heads, dim=0)
+        if self.geometry_bias is None:
+            return forbidden
+        bias = self.geometry_bias(places)
+        return bias if forbidden is None else bias.masked_fill(forbidden, -math.inf)

@@ -1,0 +1,23 @@
+# What the rounds of train_layout.py share. The batch and the loader suit a GPU.
+_BASE_: ../configs/base/layout.yaml
+MODEL:
+  TIMM:
+    TRAIN_NORMS: True
+DATALOADER:
+  PROCESSES: True
+  NUM_WORKERS: 10
+INPUT:
+  SCAN:
+    SHARE: 0.2
+SOLVER:
+  EPOCHS: 0.0
+  IMS_PER_BATCH: 32
+  REFERENCE_BATCH: 32
+  BASE_LR: 0.001
+  BACKBONE_MULTIPLIER: 1.0
+  WEIGHT_DECAY: 0.05
+  WEIGHT_DECAY_NORM: 0.0
+  WEIGHT_DECAY_BIAS: 0.0
+  WARMUP_ITERS: 100
+TEST:
+  MAX_VALIDATIONS: 1
