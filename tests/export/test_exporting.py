@@ -13,6 +13,7 @@ from tests.helpers import ROOT, as_overrides
 from tests.modeling.test_architectures import DUAL, NARROWER, TIMM
 
 SHALLOW = {"MODEL.SparseRCNN.NUM_HEADS": 1}
+GEOMETRY = {"MODEL.SparseRCNN.BOX_EMBEDDING": True, "MODEL.SparseRCNN.GEOMETRY_BIAS": True}
 BACKBONES = {
     "resnet": ("srcnn_r50", {}),
     "swin": ("srcnn_swin_t", SHALLOW | {"MODEL.SparseRCNN.USE_FOCAL": False}),
@@ -25,7 +26,7 @@ BACKBONES = {
     # A small page has fewer peaks than image proposals, so cells whose scores tie fill them up.
     "timm on small pages": (
         "srcnn_r50",
-        SHALLOW | TIMM | {"INPUT.MIN_SIZE_TEST": 96, "MODEL.SparseRCNN.IMAGE_PROPOSALS": 20},
+        SHALLOW | TIMM | GEOMETRY | {"INPUT.MIN_SIZE_TEST": 96, "MODEL.SparseRCNN.IMAGE_PROPOSALS": 20},
     ),
 }
 
@@ -42,6 +43,8 @@ def random_model(path, config, settings):
     for name, tensor in tensors.items():
         if "bboxes_delta" in name or "conv3.weight" in name:
             tensor *= 0.1
+        elif "box_embedding.output" in name:
+            tensor.normal_(std=0.1)
         elif "offset" in name or ("connections" in name and tensor.dim() == 1 and name.endswith("weight")):
             tensor.normal_(std=0.1)  # They start at zero, and would go untested.
     save_model(path, tensors, ModelInfo(portable_settings(cfg), ["table", "表"], [0.0, 0.001], 0, 0.0))

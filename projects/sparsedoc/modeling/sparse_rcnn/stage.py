@@ -139,7 +139,7 @@ class DynamicStage(nn.Module):
         return features, logits, deltas
 
     def _mask_by_head(self, places: Tensor, forbidden: Tensor | None) -> Tensor | None:
-        """Returns what is added to, or forbidden in, each head's attention: (pages × heads, rows, columns)."""
+        """Returns what each head's attention adds or forbids: (pages × heads, proposals, proposals)."""
         if forbidden is not None:
             forbidden = forbidden.repeat_interleave(self.self_attn.num_heads, dim=0)
         if self.geometry_bias is None:
