@@ -13,6 +13,7 @@ from sparsedoc.documents.document import Document, Scale
 from sparsedoc.documents.geometry import Box
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.pdf_workers import POOL
+from sparsedoc.documents.tagged_page import TaggedPage
 from sparsedoc.documents.text_layer import TextLayer
 
 DEFAULT_TIMEOUT = 30.0  # seconds
@@ -64,6 +65,16 @@ class PdfFile(Document):
         """Returns what `read` and `text_layer` do, parsing the page once."""
         with self._at_page(number) as (call, width, height):
             return _rendered(call, width, height, scale), call("text_layer")
+
+    def is_tagged(self) -> bool:
+        """Whether the file says that it has a structure tree."""
+        with self._opened(self.source) as call:
+            return call("is_tagged")
+
+    def tagged_page(self, number: int) -> TaggedPage | None:
+        """Returns a page's part of the structure tree with what it marks, or None if it has no tags."""
+        with self._at_page(number) as (call, width, height):
+            return call("tagged_page", width, height)
 
     def crops(self, number: int, boxes: Sequence[Box], scale: Scale) -> list[np.ndarray]:
         """Renders only what lies under each box."""

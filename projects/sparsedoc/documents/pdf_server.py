@@ -20,7 +20,9 @@ import pypdfium2 as pdfium
 from sparsedoc.common.errors import InputError, first_line
 from sparsedoc.documents import pdfium_pages
 from sparsedoc.documents.geometry import Box
+from sparsedoc.documents.pdfium_tags import read_tagged_page
 from sparsedoc.documents.pdfium_text import read_text_layer
+from sparsedoc.documents.tagged_page import TaggedPage
 from sparsedoc.documents.text_layer import TextLayer
 
 
@@ -78,9 +80,20 @@ class PdfServer:
 
     def text_layer(self) -> TextLayer:
         """Returns the characters and rules of the open page."""
-        to_points = np.diag([self._unit, self._unit, 1])
         with np.errstate(all="ignore"):  # A damaged page has infinite coordinates.
-            return read_text_layer(self._page, to_points @ pdfium_pages.display_matrix(self._page))
+            return read_text_layer(self._page, self._to_display())
+
+    def is_tagged(self) -> bool:
+        """Whether the file says that it has a structure tree."""
+        return bool(pdfium.raw.FPDFCatalog_IsTagged(self._pdf))
+
+    def tagged_page(self, width: float, height: float) -> TaggedPage | None:
+        """Returns the open page's part of the structure tree with what it marks, or None without one."""
+        with np.errstate(all="ignore"):
+            return read_tagged_page(self._page, self._to_display(), width, height)
+
+    def _to_display(self) -> np.ndarray:
+        return np.diag([self._unit, self._unit, 1]) @ pdfium_pages.display_matrix(self._page)
 
 
 def _open_pdf(file: Path | bytes, password: str | None) -> pdfium.PdfDocument:

@@ -30,44 +30,45 @@ _USUAL_EXTENT = (0.75, 0.22)  # A font's ascent and descent, as shares of its si
 _STANDARD_EXTENTS = {"Helvetica": (0.718, 0.207), "Times": (0.683, 0.217), "Courier": (0.629, 0.157)}
 
 
-def _address(handle: Any) -> int:
+def address_of(handle: Any) -> int:
+    """Returns a PDFium handle as a plain number."""
     return ctypes.cast(handle, ctypes.c_void_p).value or 0
 
 
-def _unchecked(function: Any, result: Any, *arguments: Any) -> Any:
+def unchecked(function: Any, result: Any, *arguments: Any) -> Any:
     """Returns a PDFium function that takes addresses as plain numbers, which is several times faster."""
-    return ctypes.PYFUNCTYPE(result, *arguments)(_address(function))
+    return ctypes.PYFUNCTYPE(result, *arguments)(address_of(function))
 
 
 _INT = ctypes.c_int
 _POINTER = ctypes.c_size_t
-_char_code = _unchecked(raw.FPDFText_GetUnicode, ctypes.c_uint, _POINTER, _INT)
-_char_box = _unchecked(raw.FPDFText_GetCharBox, _INT, _POINTER, _INT, *[_POINTER] * 4)
-_char_object = _unchecked(raw.FPDFText_GetTextObject, _POINTER, _POINTER, _INT)
-_char_matrix = _unchecked(raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
-_char_size = _unchecked(raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
-_object_font = _unchecked(raw.FPDFTextObj_GetFont, _POINTER, _POINTER)
-_object_type = _unchecked(raw.FPDFPageObj_GetType, _INT, _POINTER)
-_object_bounds = _unchecked(raw.FPDFPageObj_GetBounds, _INT, *[_POINTER] * 5)
-_page_object = _unchecked(raw.FPDFPage_GetObject, _POINTER, _POINTER, _INT)
-_form_object = _unchecked(raw.FPDFFormObj_GetObject, _POINTER, _POINTER, ctypes.c_ulong)
-_segment_count = _unchecked(raw.FPDFPath_CountSegments, _INT, _POINTER)
-_segment = _unchecked(raw.FPDFPath_GetPathSegment, _POINTER, _POINTER, _INT)
-_segment_point = _unchecked(raw.FPDFPathSegment_GetPoint, _INT, *[_POINTER] * 3)
-_segment_type = _unchecked(raw.FPDFPathSegment_GetType, _INT, _POINTER)
+_char_code = unchecked(raw.FPDFText_GetUnicode, ctypes.c_uint, _POINTER, _INT)
+_char_box = unchecked(raw.FPDFText_GetCharBox, _INT, _POINTER, _INT, *[_POINTER] * 4)
+_char_object = unchecked(raw.FPDFText_GetTextObject, _POINTER, _POINTER, _INT)
+_char_matrix = unchecked(raw.FPDFText_GetMatrix, _INT, _POINTER, _INT, _POINTER)
+_char_size = unchecked(raw.FPDFText_GetFontSize, ctypes.c_double, _POINTER, _INT)
+_object_font = unchecked(raw.FPDFTextObj_GetFont, _POINTER, _POINTER)
+_object_type = unchecked(raw.FPDFPageObj_GetType, _INT, _POINTER)
+_object_bounds = unchecked(raw.FPDFPageObj_GetBounds, _INT, *[_POINTER] * 5)
+_page_object = unchecked(raw.FPDFPage_GetObject, _POINTER, _POINTER, _INT)
+_form_object = unchecked(raw.FPDFFormObj_GetObject, _POINTER, _POINTER, ctypes.c_ulong)
+_segment_count = unchecked(raw.FPDFPath_CountSegments, _INT, _POINTER)
+_segment = unchecked(raw.FPDFPath_GetPathSegment, _POINTER, _POINTER, _INT)
+_segment_point = unchecked(raw.FPDFPathSegment_GetPoint, _INT, *[_POINTER] * 3)
+_segment_type = unchecked(raw.FPDFPathSegment_GetType, _INT, _POINTER)
 
 
 def read_text_layer(page: pdfium.PdfPage, to_display: np.ndarray) -> TextLayer:
     """Returns the page's text layer, given the (3, 3) matrix from PDF space to the page as displayed."""
     with closing(page.get_textpage()) as text_page:
-        characters, missing_fonts = _characters(text_page, to_display)
+        characters, missing_fonts, _ = read_characters(text_page, to_display)
     count = raw.FPDFPage_CountObjects(page)
-    objects = list(map(_page_object, repeat(_address(page.raw)), range(count)))
+    objects = list(map(_page_object, repeat(address_of(page.raw)), range(count)))
     rules = np.vstack([np.empty((0, 4)), *_rules(objects, to_display, _DEEPEST_FORM)])
     return TextLayer(characters, rules, missing_fonts)
 
 
-def _fill(function: Any, table: np.ndarray, columns: Iterable[int], *inputs: Iterable[int]) -> None:
+def fill_rows(function: Any, table: np.ndarray, columns: Iterable[int], *inputs: Iterable[int]) -> None:
     """Calls `function` for each row of `table`, with `inputs` and then the addresses of these columns."""
     start = table.ctypes.data
     step = table.shape[1] * table.itemsize
@@ -75,8 +76,11 @@ def _fill(function: Any, table: np.ndarray, columns: Iterable[int], *inputs: Ite
     list(map(function, *inputs, *outputs))
 
 
-def _characters(text_page: pdfium.PdfTextPage, to_display: np.ndarray) -> tuple[Characters, tuple[str, ...]]:
-    handle = repeat(_address(text_page.raw))
+def read_characters(
+    text_page: pdfium.PdfTextPage, to_display: np.ndarray
+) -> tuple[Characters, tuple[str, ...], np.ndarray]:
+    """Returns the characters, the missing fonts, and the address of each character's text object."""
+    handle = repeat(address_of(text_page.raw))
     codes = np.fromiter(map(_char_code, handle, range(max(text_page.count_chars(), 0))), np.uint32)
     codes[codes == _LINE_END_HYPHEN] = ord("-")
     codes[codes > 0x10FFFF] = ord("\N{REPLACEMENT CHARACTER}")
@@ -90,12 +94,12 @@ def _characters(text_page: pdfium.PdfTextPage, to_display: np.ndarray) -> tuple[
     codes = codes[indices]
 
     boxes = np.zeros((len(indices), 4))
-    _fill(_char_box, boxes, (0, 2, 1, 3), handle, indices.tolist())
+    fill_rows(_char_box, boxes, (0, 2, 1, 3), handle, indices.tolist())
 
     # Characters that are drawn together share their font and matrix, so only the first is asked.
     objects, firsts, object_of = np.unique(_owners(handle, indices), return_index=True, return_inverse=True)
     matrices = np.zeros((len(objects), 6), np.float32)
-    _fill(_char_matrix, matrices, (0,), handle, indices[firsts].tolist())
+    fill_rows(_char_matrix, matrices, (0,), handle, indices[firsts].tolist())
     sizes = np.fromiter(map(_char_size, handle, indices[firsts].tolist()), float)
     along = matrices[:, 0:2] @ to_display[:2, :2].T * np.sign(sizes)[:, None]
     upwards = matrices[:, 2:4] @ to_display[:2, :2].T
@@ -108,6 +112,9 @@ def _characters(text_page: pdfium.PdfTextPage, to_display: np.ndarray) -> tuple[
 
     boxes = transform_boxes(boxes, to_display)
     origins = matrices[:, 4:6] @ to_display[:2, :2].T + to_display[:2, 2]
+    normals = np.column_stack([np.sin(np.radians(degrees)), -np.cos(np.radians(degrees))])
+    # Italics are often made by shearing, so a letter's own upright need not be square to its baseline.
+    ups = normals * (upwards * sizes[:, None] * normals).sum(1, keepdims=True)
     extents = np.array([_extent(font) for font in fonts]).reshape(-1, 2)[font_of]
 
     characters = Characters(
@@ -117,14 +124,14 @@ def _characters(text_page: pdfium.PdfTextPage, to_display: np.ndarray) -> tuple[
         weights=np.array([_weight(font) for font in fonts], np.int16)[font_of],
         directions=(degrees.round() % 360).astype(np.int16)[object_of],
         starts_word=starts_word[indices],
-        clearances=_clearances(boxes, origins[object_of], (upwards * sizes[:, None])[object_of], extents),
+        clearances=_clearances(boxes, origins[object_of], ups[object_of], extents),
     )
-    return characters, _missing_fonts(fonts, font_of, codes)
+    return characters, _missing_fonts(fonts, font_of, codes), objects[object_of]
 
 
 def _extent(font: Any) -> tuple[float, float]:
     """Returns how far a font reaches above and below its baseline, as shares of its size."""
-    family = _font_name(font).partition("-")[0]
+    family = font_name(font).partition("-")[0]
     if family in _STANDARD_EXTENTS and not raw.FPDFFont_GetIsEmbedded(font):
         return _STANDARD_EXTENTS[family]
     ascent = ctypes.c_float()
@@ -165,7 +172,8 @@ def _owners(handle: Iterable[int], indices: np.ndarray) -> np.ndarray:
     return owners
 
 
-def _font_name(font: Any) -> str:
+def font_name(font: Any) -> str:
+    """Returns a font's PostScript name."""
     name = ctypes.create_string_buffer(256)
     raw.FPDFFont_GetBaseFontName(font, name, len(name))
     return name.value.decode(errors="replace")
@@ -173,7 +181,7 @@ def _font_name(font: Any) -> str:
 
 def _weight(font: Any) -> int:
     # PDFium's own weight comes from the width of stems, which most files state wrongly.
-    is_bold = _BOLD_NAME.search(_font_name(font)) or max(raw.FPDFFont_GetFlags(font), 0) & _FORCE_BOLD_FLAG
+    is_bold = _BOLD_NAME.search(font_name(font)) or max(raw.FPDFFont_GetFlags(font), 0) & _FORCE_BOLD_FLAG
     return 700 if is_bold else 400
 
 
@@ -187,7 +195,7 @@ def _missing_fonts(fonts: list[Any], font_of: np.ndarray, codes: np.ndarray) -> 
         letters = [code for code in used if chr(code).isalpha()][:20]
         undrawn = [code for code in letters if not raw.FPDFFont_GetGlyphPath(font, code, 10)]
         if len(undrawn) > len(letters) / 4:
-            missing.append(_font_name(font))
+            missing.append(font_name(font))
     return tuple(sorted(set(missing)))
 
 
@@ -197,7 +205,7 @@ def _rules(objects: list[int], to_display: np.ndarray, depth: int) -> Iterator[n
     kinds = np.fromiter(map(_object_type, objects), int)
     paths = addresses[kinds == raw.FPDF_PAGEOBJ_PATH]
     bounds = np.zeros((len(paths), 4), np.float32)
-    _fill(_object_bounds, bounds, range(4), paths.tolist())
+    fill_rows(_object_bounds, bounds, range(4), paths.tolist())
     boxes = transform_boxes(bounds, to_display)
     sides = boxes[:, 2:] - boxes[:, :2]
     is_long = sides.max(1) >= _SHORTEST_RULE
@@ -207,10 +215,11 @@ def _rules(objects: list[int], to_display: np.ndarray, depth: int) -> Iterator[n
     for address in addresses[kinds == raw.FPDF_PAGEOBJ_FORM].tolist() if depth else ():
         count = raw.FPDFFormObj_CountObjects(ctypes.cast(address, raw.FPDF_PAGEOBJECT))
         inner = list(map(_form_object, repeat(address), range(count)))
-        yield from _rules(inner, to_display @ _object_matrix(address), depth - 1)
+        yield from _rules(inner, to_display @ object_matrix(address), depth - 1)
 
 
-def _object_matrix(address: int) -> np.ndarray:
+def object_matrix(address: int) -> np.ndarray:
+    """Returns the (3, 3) matrix from a page object's own space to that of its page or form."""
     matrix = raw.FS_MATRIX()
     raw.FPDFPageObj_GetMatrix(ctypes.cast(address, raw.FPDF_PAGEOBJECT), matrix)
     return np.array([(matrix.a, matrix.c, matrix.e), (matrix.b, matrix.d, matrix.f), (0, 0, 1)])
@@ -220,7 +229,7 @@ def _straight_segments(paths: np.ndarray, to_display: np.ndarray) -> np.ndarray:
     """Returns the horizontal and vertical segments of paths that are more than one line, such as frames."""
     counts = np.fromiter(map(_segment_count, paths.tolist()), int).clip(0)
     affordable = counts.cumsum() <= _MOST_SEGMENTS
-    shown = [address for address in paths[affordable].tolist() if _leaves_ink(address)]
+    shown = [address for address in paths[affordable].tolist() if leaves_ink(address)]
     if not shown:
         return np.empty((0, 4))
     counts = np.fromiter(map(_segment_count, shown), int).clip(0)
@@ -228,8 +237,8 @@ def _straight_segments(paths: np.ndarray, to_display: np.ndarray) -> np.ndarray:
         _segment(path, index) for path, count in zip(shown, counts, strict=True) for index in range(count)
     ]
     points = np.ones((len(segments), 3), np.float32)
-    _fill(_segment_point, points, (0, 1), segments)
-    matrices = (to_display @ np.array([_object_matrix(address) for address in shown])).repeat(counts, axis=0)
+    fill_rows(_segment_point, points, (0, 1), segments)
+    matrices = (to_display @ np.array([object_matrix(address) for address in shown])).repeat(counts, axis=0)
     ends = np.einsum("nij,nj->ni", matrices[:, :2], points)
     lines = np.hstack([np.minimum(ends[:-1], ends[1:]), np.maximum(ends[:-1], ends[1:])])
     sides = lines[:, 2:] - lines[:, :2]
@@ -237,7 +246,7 @@ def _straight_segments(paths: np.ndarray, to_display: np.ndarray) -> np.ndarray:
     return lines[is_line & (sides.min(1) < 0.5) & (sides.max(1) >= _SHORTEST_RULE)]
 
 
-def _leaves_ink(address: int) -> bool:
+def leaves_ink(address: int) -> bool:
     """Whether a path is drawn in a colour other than white. Word processors put white boxes behind text."""
     path = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
     fill_mode = ctypes.c_int()
