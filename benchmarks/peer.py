@@ -44,9 +44,23 @@ def ready_made_python() -> str:
     return python
 
 
+def pymupdf_python() -> str:
+    """Returns an interpreter that has pymupdf4llm and nothing of this environment."""
+    prefix = runpy.run_path(str(ROOT / "run"))["HOME"] / "pymupdf4llm"
+    python = str(prefix / "bin" / "python")
+    if not any(prefix.glob("lib/*/site-packages/pymupdf4llm")):
+        subprocess.run([sys.executable, "-m", "venv", prefix], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "pymupdf4llm==2.2"], check=True)
+    return python
+
+
 def call(module: str, function: str, **arguments: object) -> dict:
     """Calls a function of a benchmark module in a fresh process, and adds its `peak_gb` to the result."""
-    pythons = {"mmdetection_side": mmdetection_python, "ready_made": ready_made_python}
+    pythons = {
+        "mmdetection_side": mmdetection_python,
+        "ready_made": ready_made_python,
+        "pymupdf_side": pymupdf_python,
+    }
     python = pythons[module]() if module in pythons else sys.executable
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder, "result.json")

@@ -13,11 +13,20 @@ from sparsedoc.common.files import atomic_file
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.resizing import fitted
 
-_COLOURS = ("#d1495b", "#00798c", "#b97a00", "#30638e", "#6a4c93", "#2e7d32", "#c2185b", "#5d4037")
+# Dark enough for white lettering, and far enough apart to tell on a thin line.
+_COLOURS = (
+    *("#d1495b", "#00798c", "#b97a00", "#2e9e32", "#8e24aa", "#6d3b1f"),
+    *("#111111", "#858585", "#1f4fe0", "#f02fc2", "#ff5a00", "#1a237e"),
+)
 _THUMBNAIL_SIDE = 560
 _GAP = 8
 _SHEET_MARK = "Contact sheet drawn by sparsedoc"
 _SHEET_BACKGROUND = "#666666"
+
+
+def class_colour(index: int) -> str:
+    """Returns the colour in which a class is drawn."""
+    return _COLOURS[index % len(_COLOURS)]
 
 
 def draw_boxes(
@@ -31,7 +40,7 @@ def draw_boxes(
     pen = ImageDraw.Draw(drawing)
     for box, label, caption in boxes:
         corners = [edge * factor for edge, factor in zip(box, scale, strict=True)]
-        colour = _COLOURS[label % len(_COLOURS)]
+        colour = class_colour(label)
         anchor = (corners[0] + 2, max(corners[1] - font_size - 2, 0))
         pen.rectangle(corners, outline=colour, width=font_size // 5)
         left, top, right, bottom = pen.textbbox(anchor, caption, font)

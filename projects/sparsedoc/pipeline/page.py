@@ -10,6 +10,7 @@ from PIL import Image
 from sparsedoc.documents.document import DEFAULT_DPI, Document, at_dpi
 from sparsedoc.documents.drawing import draw_boxes
 from sparsedoc.documents.resizing import resize
+from sparsedoc.pipeline.layout.overlay import draw_layout
 from sparsedoc.schema.result import Box, PageResult
 
 
@@ -30,8 +31,10 @@ class Page(PageResult):
         return Image.fromarray(resize(picture.pixels, picture.proportions))
 
     def draw(self, side: int = 1200) -> Image.Image:
-        """Returns the page with its boxes, `side` pixels long."""
+        """Returns the page with its boxes, and their order if they have one, `side` pixels long."""
         picture = self._document.read(self.page, lambda *sides: side / max(sides), side // 2)
+        if self.has_reading_order:
+            return draw_layout(picture, self.objects, self._classes, side)
         boxes = [
             (item.box, self._classes.index(item.label), f"{item.label} {item.score:.2f}")
             for item in self.objects

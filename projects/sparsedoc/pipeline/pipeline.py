@@ -11,6 +11,9 @@ from sparsedoc.pipeline.page import Page
 from sparsedoc.pipeline.selection import Selection
 from sparsedoc.pipeline.stages.check_fonts import check_fonts
 from sparsedoc.pipeline.stages.detect import Detect
+from sparsedoc.pipeline.stages.fit_text import FitText
+from sparsedoc.pipeline.stages.link import link
+from sparsedoc.pipeline.stages.order import order
 from sparsedoc.pipeline.stages.orient import orient
 from sparsedoc.pipeline.stages.reframe import Reframe
 from sparsedoc.pipeline.stages.select import Select
@@ -32,6 +35,8 @@ def default_stages(runtime: Runtime, selection: Selection) -> list[Stage]:
         Detect(runtime, selection.thresholds),
         Reframe(runtime, selection.thresholds),
         Snap(runtime.card.snap),
+        FitText(runtime.card, selection.thresholds),
+        *([order, link] if runtime.card.reading_order else []),
         restore,
         Select(selection.wanted),
     ]

@@ -9,6 +9,7 @@ import numpy as np
 from sparsedoc.documents.geometry import Box
 from sparsedoc.documents.images import Picture
 from sparsedoc.documents.text_layer import TextLayer
+from sparsedoc.inference.detections import Detections
 from sparsedoc.pipeline.analysis.ink import GreyPage
 from sparsedoc.pipeline.analysis.text_samples import NO_SAMPLES, TextSamples
 from sparsedoc.schema.result import PageObject
@@ -32,6 +33,9 @@ class PageState:
     text: TextLayer | None = None  # None for a page that is only pixels
     samples: TextSamples = NO_SAMPLES
     objects: tuple[PageObject, ...] = ()
+    guesses: Detections | None = (
+        None  # All of the model's boxes, however weak, if it saw the page in one look.
+    )
     warnings: tuple[str, ...] = ()
     to_given: np.ndarray | None = None  # (3, 3) affine, from a straightened page to the page as given
     read_larger: Callable[[float], Picture] | None = None  # Gives the picture with so many times the detail.

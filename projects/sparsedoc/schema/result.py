@@ -9,6 +9,9 @@ import msgspec
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, from the top left of the page as displayed."""
 
+CAPTION_OF = "caption_of"
+"""The kind of the link from a caption to its table or figure."""
+
 
 @dataclass(frozen=True)
 class Link:
@@ -54,9 +57,14 @@ class PageResult:
     width: float
     height: float
     unit: str  # "pt" for a PDF, "px" for an image
-    objects: tuple[PageObject, ...]  # the best first
+    objects: tuple[PageObject, ...]  # In reading order if they have ids, and otherwise the best first.
     image_file: str = ""  # A picture of the page that was saved with the results; "image" in the JSON.
     warnings: tuple[str, ...] = ()
+
+    @property
+    def has_reading_order(self) -> bool:
+        """Whether there are objects, and they are listed as they are read."""
+        return bool(self.objects) and all(item.id is not None for item in self.objects)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns this page's line of `detections.jsonl`."""

@@ -1,11 +1,11 @@
 """PRImA's PAGE XML, version 2019-07-15."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from sparsedoc.common.class_names import class_key
+from sparsedoc.pipeline.layout.roles import plain_name
 from sparsedoc.schema.result import PageObject
 from sparsedoc.writers.base import OutputPage
 from sparsedoc.writers.images import image_file
@@ -47,16 +47,42 @@ def page_files(output: OutputPage) -> Iterator[tuple[str, bytes]]:
         root, "Page", imageFilename=image_file(output.stem), imageWidth=str(width), imageHeight=str(height)
     )
     scale = (width / output.page.width, height / output.page.height) * 2
+    if output.page.has_reading_order:
+        content.append(_reading_order(len(output.page.objects)))
+    relations = _relations(output.page.objects)
+    if len(relations):
+        content.append(relations)
     for number, item in enumerate(output.page.objects, 1):
         content.append(_region(item, number, scale))
     indent(root)
     yield f"{output.stem}.xml", tostring(root, "UTF-8", xml_declaration=True)
 
 
+def _reading_order(region_count: int) -> Element:
+    order = Element("ReadingOrder")
+    group = SubElement(order, "OrderedGroup", id="order")
+    for index in range(region_count):
+        SubElement(group, "RegionRefIndexed", index=str(index), regionRef=f"r{index + 1}")
+    return order
+
+
+def _relations(objects: Sequence[PageObject]) -> Element:
+    """Returns the objects' links, each with its kind in `comments`."""
+    numbers = {item.id: number for number, item in enumerate(objects, 1)}
+    links = [(item, link) for item in objects for link in item.links if link.target in numbers]
+    relations = Element("Relations")
+    for number, (item, link) in enumerate(links, 1):
+        kind = _NOT_IN_XML.sub(" ", link.kind)
+        relation = SubElement(relations, "Relation", id=f"link{number}", type="link", comments=kind)
+        SubElement(relation, "SourceRegionRef", regionRef=f"r{objects.index(item) + 1}")
+        SubElement(relation, "TargetRegionRef", regionRef=f"r{numbers[link.target]}")
+    return relations
+
+
 def _region(item: PageObject, number: int, scale: tuple[float, ...]) -> Element:
     """Returns an object's region, whose `comments` holds its class."""
     label = _NOT_IN_XML.sub(" ", item.label)
-    tag, kind = _REGIONS.get(re.sub("[-_ ]", "", class_key(label)), ("CustomRegion", label))
+    tag, kind = _REGIONS.get(plain_name(label), ("CustomRegion", label))
     region = Element(tag, id=f"r{number}", comments=label)
     if kind:
         region.set("type", kind)

@@ -32,21 +32,29 @@ class Detect:
     def __call__(self, page: PageState) -> PageState:
         by_rotation: dict[int, list[PageObject]] = {}
         is_cut_off = False
+        raws: list[Detections] = []
         for rotation in dict.fromkeys(look.rotation for look in page.looks):
             own = [look for look in page.looks if look.rotation == rotation]
             looks, found, fullness = zip(
-                *(one for look in own for one in self._look(page, look)), strict=True
+                *(one for look in own for one in self._look(page, look, raws)), strict=True
             )
             is_cut_off |= any(fullness)
             joined = found[0] if len(looks) == 1 else self._selected(join_tiles(looks, found))
             by_rotation[rotation] = as_objects(joined, self.runtime.card.classes, rotation)
         warnings = ("it holds more objects than the model can find, so some may be missing",) * is_cut_off
         objects = _in_their_own_direction(by_rotation, page.samples)
+        page = replace(page, guesses=raws[0] if len(raws) == 1 else None)
         return replace(page, objects=(*page.objects, *objects), warnings=page.warnings + warnings)
 
-    def _look(self, page: PageState, look: Look, splits: int = 0) -> Iterator[tuple[Look, Detections, bool]]:
-        """Yields a look with its objects and whether they fill the model, or else the same for its parts."""
+    def _look(
+        self, page: PageState, look: Look, raws: list[Detections], splits: int = 0
+    ) -> Iterator[tuple[Look, Detections, bool]]:
+        """Yields a look with its objects and whether they fill the model, or else the same for its parts.
+
+        What the model gave for each look is added to `raws`.
+        """
         raw = detect_in(self.runtime, page.picture, look)
+        raws.append(raw)
         found = self._selected(raw)
         capacity = self.runtime.capacity or len(raw.scores)
         # A threshold that the user has lowered lets through guesses, which say nothing of how full a page is.
@@ -58,7 +66,7 @@ class Detect:
         sides = np.subtract(look.window[2:], look.window[:2])
         # At the same scale, since it is the number of objects that is too much and not their size.
         for part in split_look(look, page.grey, _SPLIT_SHARE * sides, least_gap=0.03 * sides.min()):
-            yield from self._look(page, part._replace(canvas=look.canvas), splits + 1)
+            yield from self._look(page, part._replace(canvas=look.canvas), raws, splits + 1)
 
     def _selected(self, raw: Detections) -> Detections:
         return select_detections(raw, self.thresholds, self.runtime.card.selection)

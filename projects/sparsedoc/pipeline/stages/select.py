@@ -11,7 +11,7 @@ from sparsedoc.schema.result import PageObject
 
 @dataclass(frozen=True)
 class Select:
-    """Keeps the wanted classes, the best first, and rounds their figures.
+    """Keeps the wanted classes, by their ids or else the best first, and rounds their figures.
 
     It comes after detection, or a figure would come out under its second-best label.
     """
@@ -19,9 +19,14 @@ class Select:
     classes: Collection[str]
 
     def __call__(self, page: PageState) -> PageState:
-        wanted = (item for item in page.objects if item.label in self.classes)
-        ranked = sorted(wanted, key=lambda item: -item.score)
-        return replace(page, objects=tuple(map(_rounded, ranked)))
+        wanted = [item for item in page.objects if item.label in self.classes]
+        ids = {item.id for item in wanted}
+        ranked = sorted(wanted, key=lambda item: (item.id is None, item.id, -item.score))
+        return replace(page, objects=tuple(_rounded(_linked_within(item, ids)) for item in ranked))
+
+
+def _linked_within(item: PageObject, ids: Collection[int | None]) -> PageObject:
+    return replace(item, links=tuple(link for link in item.links if link.target in ids))
 
 
 def _rounded(item: PageObject) -> PageObject:

@@ -1,0 +1,106 @@
+"""Sharing out a page's lines of text among its objects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sparsedoc.common.class_names import class_positions
+from sparsedoc.inference.detections import Detections, box_areas, box_overlaps
+from sparsedoc.pipeline.analysis.ink import GreyPage
+from sparsedoc.pipeline.layout.claims import Claims, are_filled, fitted_boxes, lines_held
+from sparsedoc.pipeline.layout.leftovers import place_leftovers
+from sparsedoc.pipeline.layout.lines import Lines, find_lines
+from sparsedoc.pipeline.layout.roles import role_of
+from sparsedoc.pipeline.state import PageState
+from sparsedoc.schema.model_card import ModelCard
+from sparsedoc.schema.result import PageObject
+
+_WEAKEST = 0.03  # A lower score says nothing.
+_LEAST_CONTRAST = 30  # grey levels
+_PLAIN_TEXT_VOTE = 0.02
+
+
+@dataclass(frozen=True)
+class FitText:
+    """Gives each line to one object, and fits the boxes of the card's text classes to their lines."""
+
+    card: ModelCard
+    thresholds: Sequence[float]
+
+    def __call__(self, page: PageState) -> PageState:
+        card = self.card
+        labels = [index for index in class_positions(card.text_classes, card.classes) if index >= 0]
+        if not labels or page.text is None:
+            return page
+        lines = find_lines(page.text.characters)
+        names = [card.classes[index] for index in labels]
+        texts = [item for item in page.objects if item.label in names]
+        others = [item for item in page.objects if item.label not in names]
+        found = page.guesses or _as_detections(texts, card.classes)
+        found = found.take(np.isin(found.labels, labels) & (found.scores >= _WEAKEST))
+        claims = Claims.from_detections(found, lines)
+        containers = [item for item in others if role_of(item.label) in ("table", "figure")]
+        is_free = ~lines_held(_boxes(containers), lines).any(0)
+        groups = claims.settle(lines, is_free)
+
+        pictured = _pictured(
+            texts, lines, _boxes(containers), fitted_boxes(_masks(groups, lines), lines), page
+        )
+        is_left = ~lines_held(_boxes(others + pictured), lines).any(0) & ~_masks(groups, lines).any(0)
+        leftovers = [line for line in np.flatnonzero(is_left) if _has_ink(page.grey, lines.inks[line])]
+        groups = place_leftovers(lines, groups, np.array(leftovers, int))
+        typed = self._objects(groups, lines, claims, labels)
+        typed = [replace(item, box=tuple(np.clip(item.box, 0, page.box[2:] * 2).tolist())) for item in typed]
+        return replace(page, objects=(*others, *pictured, *typed))
+
+    def _objects(
+        self, groups: list[np.ndarray], lines: Lines, claims: Claims, labels: list[int]
+    ) -> list[PageObject]:
+        card = self.card
+        masks = _masks(groups, lines)
+        votes = claims.votes(masks, len(card.classes))
+        votes += _PLAIN_TEXT_VOTE * np.array([role_of(name) == "text" for name in card.classes])
+        chosen = np.take(labels, (votes / np.maximum(card.thresholds, 0.01))[:, labels].argmax(1))
+        scores = np.maximum(claims.best_scores(masks), np.take(card.thresholds, chosen))
+        boxes = fitted_boxes(masks, lines)
+        return [
+            PageObject(card.classes[label], score, tuple(box), int(lines.rotations[members[0]]))
+            for members, label, score, box in zip(
+                groups, chosen, scores.tolist(), boxes.tolist(), strict=True
+            )
+            if score >= self.thresholds[label]
+        ]
+
+
+def _pictured(
+    texts: list[PageObject], lines: Lines, containers: np.ndarray, typed: np.ndarray, page: PageState
+) -> list[PageObject]:
+    """Returns the objects whose text is there to see but is not in the layer."""
+    boxes = _boxes(texts)
+    is_pictured = ~are_filled(boxes, fitted_boxes(lines_held(boxes, lines), lines))
+    rivals = np.vstack([containers, typed])
+    shared, _ = box_overlaps(boxes[:, None], rivals)
+    is_pictured &= ~(shared > 0.5 * np.minimum(box_areas(boxes)[:, None], box_areas(rivals))).any(1)
+    return [texts[index] for index in np.flatnonzero(is_pictured) if _has_ink(page.grey, boxes[index])]
+
+
+def _has_ink(grey: GreyPage, box: np.ndarray) -> bool:
+    on_page = (box[2:] > 0).all() and (box[:2] * grey.scale < grey.pixels.shape[::-1]).all()
+    return bool(on_page and np.ptp(grey.under(box)[0]) >= _LEAST_CONTRAST)
+
+
+def _boxes(objects: Sequence[PageObject]) -> np.ndarray:
+    return np.array([item.box for item in objects], float).reshape(-1, 4)
+
+
+def _as_detections(objects: Sequence[PageObject], classes: list[str]) -> Detections:
+    labels = np.array([classes.index(item.label) for item in objects], int)
+    return Detections(_boxes(objects), np.array([item.score for item in objects]), labels)
+
+
+def _masks(groups: list[np.ndarray], lines: Lines) -> np.ndarray:
+    masks = np.zeros((len(groups), len(lines.sizes)), bool)
+    for mask, members in zip(masks, groups, strict=True):
+        mask[members] = True
+    return masks
