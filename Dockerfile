@@ -1,6 +1,7 @@
 # docker build -t sparsedoc .                          NVIDIA GPUs
 # docker build -t sparsedoc --build-arg DEVICE=cpu .   CPU only
-FROM python:3.12-slim-bookworm
+# This Python only starts ./run, whose environment has its own.
+FROM python:3.15-slim
 
 ARG DEVICE=cuda
 # The solver must be told which CUDA the driver offers, because a build sees no GPU.

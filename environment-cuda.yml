@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
+  - python>=3.12,<3.14
   - detectron2=0.6=cuda*
   - pytorch>=2.8=cuda*
   - torchvision=*=cuda*

@@ -54,7 +54,7 @@ def solve_environment(specs: list[str]) -> dict[str, Package]:
     """Solves the specs, or as much of them as a mirror with only some of conda-forge allows.
 
     Where Detectron2's newest CUDA build cannot be installed even by itself, the channel is at fault
-    and not the specs. They must then still agree with the Python and PyTorch that this build needs.
+    and not the specs. They must then still be met by CPU builds.
     """
     try:
         return solve(specs)
@@ -68,9 +68,8 @@ def solve_environment(specs: list[str]) -> dict[str, Package]:
         if not missing:
             raise
     print(f"NOT SOLVED IN FULL: the channel cannot install detectron2 {newest['build']} at all ({missing}).")
-    print("Solving for the Python and PyTorch versions that it needs, without CUDA builds, instead.")
-    needs = [spec for spec in newest["depends"] if spec.split()[0] in ("python", "pytorch")]
-    return solve([*needs, *(spec.removesuffix("=cuda*") for spec in specs if spec != detectron2)])
+    print("Solving for CPU builds within the same bounds instead.")
+    return solve([spec.replace("=cuda*", "=cpu*") for spec in specs])
 
 
 def why_not_installable(package: Package) -> str:

@@ -4,8 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 from filelock import FileLock
 
@@ -13,7 +12,6 @@ from dataset_registry.cache import cache_folder
 from sparsedoc.common.parallel import prefetch_map
 
 logger = logging.getLogger(__name__)
-Item = TypeVar("Item")
 _FILE_NAME = "page-hashes-1.sqlite"  # The number goes up whenever hashing or comparing changes.
 _THREADS = 8
 _BATCH = 500
@@ -34,7 +32,7 @@ class HashCache:
                 stack.enter_context(FileLock(self._path.parent / "locks" / name))
             yield
 
-    def get(
+    def get[Item](
         self, items: Mapping[bytes, Item], compute: Callable[[Item], bytes | None], notice: str = ""
     ) -> dict[bytes, bytes]:
         """Returns the value of each key, and computes from its item any that is not stored yet.
@@ -52,7 +50,7 @@ class HashCache:
             logger.info(notice, f"{len(missing):,}")
         with closing(prefetch_map(compute, (items[key] for key in missing), _THREADS)) as results:
             pairs = zip(missing, results, strict=True)
-            while batch := list(islice(pairs, _BATCH)):  # An interrupted run keeps what it has done.
+            for batch in batched(pairs, _BATCH):  # An interrupted run keeps what it has done.
                 computed = {key: value for key, value in batch if value is not None}
                 values.update(computed)
                 with self._table() as table:

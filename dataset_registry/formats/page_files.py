@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
@@ -16,7 +15,6 @@ from dataset_registry.image_search import ImageSearch
 from dataset_registry.problems import Kind
 from dataset_registry.source import Source, files_in, folders_under, split_named_in
 
-Content = TypeVar("Content")
 _FILES_WORTH_A_PROGRESS_BAR = 5000
 # These hold pictures that were made from pages, by `sparsedoc predict` or for Pascal VOC.
 _DERIVED_FOLDERS = ("overlays", "crops", "SegmentationClass", "SegmentationObject")
@@ -57,7 +55,7 @@ def list_page_files(draft: Draft, source: Source, suffix: str) -> tuple[list[Pat
     return listed, [stem for stem in by_stem if stem not in stems]
 
 
-def read_each(
+def read_each[Content](
     draft: Draft, files: Sequence[Path], read: Callable[[Path], Content]
 ) -> Iterator[tuple[Path, Content]]:
     """Yields each sound file with its content, and reports those for which `read` raises ValueError."""

@@ -1,14 +1,13 @@
 """Parsing an XML file safely, and telling which tool wrote it."""
 
 from pathlib import Path
-from typing import TypeAlias
 
 from lxml import etree
 
 from dataset_registry.formats.text import number
 from dataset_registry.source import Format
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 # Entities are never expanded, and nothing outside the file is ever opened.
 _SAFE = {"resolve_entities": False, "load_dtd": False, "no_network": True}
 _FORMAT_OF_ROOT: dict[str, Format] = {

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +68,7 @@ class RayWorker:
 
     def run(self, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
         """Yields an outcome for each task, in order."""
-        remaining = iter(tasks)
-        chunks = []
-        while chunk := list(islice(remaining, _PAGES_PER_CHUNK)):
-            chunks.append({"tasks": pickle.dumps(chunk)})
+        chunks = [{"tasks": pickle.dumps(chunk)} for chunk in batched(tasks, _PAGES_PER_CHUNK)]
         if not chunks:
             return
         data = self._ray.data

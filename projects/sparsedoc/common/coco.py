@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import batched
 from typing import BinaryIO
 
 import msgspec
@@ -70,9 +70,8 @@ def dump_coco(
 
 def _write_list(file: BinaryIO, name: str, entries: Iterable[msgspec.Struct]) -> None:
     file.write(f',\n"{name}":['.encode())
-    remaining = iter(entries)
     separator = b""
-    while batch := list(islice(remaining, _BATCH)):
+    for batch in batched(entries, _BATCH):
         content = msgspec.json.encode(batch)
         if not content.isascii():  # pycocotools opens files in the locale's encoding.
             content = json.dumps(json.loads(content)).encode()

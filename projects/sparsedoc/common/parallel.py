@@ -5,14 +5,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
-def prefetch_map(
+def prefetch_map[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Generator[Result, None, None]:
     """Like `map`, but each thread works on a later item. Memory does not grow with the items."""
