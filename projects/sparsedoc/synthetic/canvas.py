@@ -7,7 +7,6 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from sparsedoc.synthetic.assets import SANS
 from sparsedoc.synthetic.style import Style
 
 Point = tuple[float, float]
@@ -26,7 +25,7 @@ class Canvas:
         self.height = height
         self.ink = style.ink
         self.stroke_width = chance.log_uniform(0.4, 1.3)
-        self.font = chance.choice([style.font, chance.pick(SANS)])
+        self.font = chance.choice([style.font, chance.pick(style.typefaces.sans)])
         self.font_size = min(style.font_size * chance.uniform(0.55, 0.95), height / 11, width / 14)
         self._elements: list[str] = []
 
@@ -95,7 +94,9 @@ class Canvas:
 
     def to_typst(self) -> str:
         """Returns the drawing as Typst code."""
-        attributes = f"viewBox='-1 -1 {self.width + 2:.1f} {self.height + 2:.1f}' font-family='{self.font}'"
+        # Without quotes, a family's name may not hold a number.
+        family = f"font-family='&quot;{self.font}&quot;'"
+        attributes = f"viewBox='-1 -1 {self.width + 2:.1f} {self.height + 2:.1f}' {family}"
         svg = f"<svg xmlns='http://www.w3.org/2000/svg' {attributes}>{''.join(self._elements)}</svg>"
         return f'image(bytes("{svg}"), format: "svg", width: {self.width:.1f}pt)'
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sparsedoc.synthetic import aligned_text, prose
 from sparsedoc.synthetic.figures import figure
+from sparsedoc.synthetic.footnotes import footnotes
 from sparsedoc.synthetic.formulas import displayed_formula
 from sparsedoc.synthetic.listings import listing
-from sparsedoc.synthetic.markup import Block, join_blocks
+from sparsedoc.synthetic.markup import Block, join_blocks, labelled_text
 from sparsedoc.synthetic.signatures import signature
 from sparsedoc.synthetic.style import Style
 from sparsedoc.synthetic.tables import table, uncaptioned_table
@@ -24,14 +25,21 @@ class Area(NamedTuple):
         return Area((self.width - gutter * (count - 1)) / count, self.height)
 
 
-def flow(style: Style, column: Area, weights: Mapping[str, float], length: float) -> str:
+def flow(
+    style: Style, column: Area, weights: Mapping[str, float], length: float, has_footnotes: bool = False
+) -> str:
     """Returns the markup of blocks that are together about `length` points high.
 
     `weights` says how often each kind of block is chosen. Its keys are those of `_block_makers`.
     """
     makers = _block_makers(style, column)
     blocks = []
+    notes_due = length - 0.15 * column.height  # The length that is left when the next notes are placed.
     while length > 0:
+        if has_footnotes and length < notes_due:
+            blocks.append(footnotes(style, column.width))
+            length -= blocks[-1].height
+            notes_due -= 1.15 * column.height
         make_block = makers[style.chance.pick(weights)]
         blocks.append(make_block())
         length -= blocks[-1].height
@@ -52,6 +60,10 @@ def _block_makers(style: Style, column: Area) -> dict[str, Callable[[], Block]]:
         "maths": lambda: prose.mathematical_paragraph(style, width),
         "heading": lambda: prose.heading(style, width),
         "bullets": lambda: prose.bullets(style, width),
+        "quotation": lambda: prose.quotation(style, width),
+        "sections": lambda: prose.short_sections(style, width),
+        "lines": lambda: aligned_text.short_lines(style, width),
+        "side_heading": lambda: _side_heading(style, width),
         "boxed": lambda: prose.boxed_text(style, width),
         "listing": lambda: listing(style, width),
         "addresses": lambda: aligned_text.addresses(style, width),
@@ -81,6 +93,16 @@ def _side_by_side(style: Style, width: float, max_height: float) -> Block:
     return Block(markup, max(first.height, second.height))
 
 
+def _side_heading(style: Style, width: float) -> Block:
+    """Returns paragraphs with their heading beside them, or above them if the column is narrow."""
+    if width < 36 * style.font_size:
+        return join_blocks([prose.heading(style, width), prose.paragraph(style, width)])
+    title = prose.heading(style, 0.27 * width, level=2)
+    body = join_blocks([prose.paragraph(style, 0.7 * width) for _ in range(style.chance.randint(1, 3))])
+    markup = f"#grid(columns: (27%, 1fr), gutter: 1.5em, [{title.markup}], [{body.markup}])"
+    return Block(markup, body.height)
+
+
 def _stacked_tables(style: Style, width: float, max_height: float) -> Block:
     """Returns two to four tables that look alike, with next to nothing between them."""
     chance = style.chance
@@ -90,7 +112,7 @@ def _stacked_tables(style: Style, width: float, max_height: float) -> Block:
         # Repeating the same random draws gives each table the same look.
         chance.setstate(state)
         blocks.append(uncaptioned_table(style, width, max_height / (2 + remaining / 2)))
-        title = style.words.title(0, 2 * remaining)
+        title = labelled_text("text", style.words.title(0, 2 * remaining))
         blocks.append(Block(f"#block(spacing: 0.8em)[{title} ]", style.line_height))
     return join_blocks(blocks)
 

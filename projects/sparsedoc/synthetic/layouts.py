@@ -41,7 +41,7 @@ GENRES = {name: genre.weight for name, genre in _GENRES.items() if genre.weight}
 LAYOUT_GENRES = {name: genre.layout_weight for name, genre in _GENRES.items()}
 
 
-def document(chance: Chance, genre: str, options: Options = DEFAULT_OPTIONS) -> str:
+def document(chance: Chance, genre: str, options: Options = DEFAULT_OPTIONS, is_old: bool = False) -> str:
     """Returns the Typst source of a document of a page or two. `genre` is a key of `LAYOUT_GENRES`."""
-    style = Style.choose(chance, genre, options)
+    style = Style.choose(chance, genre, options, is_old)
     return preamble(style) + _GENRES[genre].write(style)

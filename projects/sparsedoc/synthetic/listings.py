@@ -1,26 +1,27 @@
 """Source code and algorithms, which detectors mistake for tables and formulas."""
 
-from sparsedoc.synthetic.assets import MONO
 from sparsedoc.synthetic.captions import with_caption
 from sparsedoc.synthetic.formulas import inline_formula
-from sparsedoc.synthetic.markup import LINE_BREAK, Block, rgb
+from sparsedoc.synthetic.markup import LINE_BREAK, Block, labelled_text, rgb
 from sparsedoc.synthetic.style import Style
 
 
 def listing(style: Style, width: float) -> Block:
-    """Returns a listing of source code, or an algorithm between rules. It is no object."""
+    """Returns a listing of source code, or an algorithm between rules. Its lines are one text."""
     chance = style.chance
     is_algorithm = chance.happens(0.5)
     lines = _listing_lines(style, width, is_algorithm)
     if is_algorithm:
-        title = f"*Algorithm {chance.randint(1, 5)}* {style.words.phrase(2, 5)}"
-        opening = f"{title} #v(-0.6em) #line(length: 100%, stroke: 0.5pt) #v(-0.6em) "
+        name = f"*Algorithm {chance.randint(1, 5)}* {style.words.phrase(2, 5)}"
+        title = labelled_text("section_header", name)
+        opening = f"#block(below: 0.45em)[{title}]#block(spacing: 0.45em, line(length: 100%, stroke: 0.5pt))"
         frame = chance.choice(["stroke: (y: 0.8pt)", "stroke: (y: 0.8pt)", "stroke: 0.6pt"])
     else:
-        opening = f'#set text(font: "{MONO}", size: 0.8em)\n'
+        opening = f'#set text(font: "{chance.pick(style.typefaces.mono)}", size: 0.8em)\n'
         shaded = f"fill: {rgb(style.tint())}"
         frame = chance.pick({"stroke: none": 2, "stroke: 0.5pt": 3, "stroke: (y: 0.5pt)": 1, shaded: 1.5})
-    body = f"#set text(dir: ltr); #set align(left)\n{opening}{LINE_BREAK.join(lines)}"
+    text = labelled_text("text", f"#block(width: 100%, above: 0.45em)[{LINE_BREAK.join(lines)}]")
+    body = f"#set text(dir: ltr); #set align(left)\n{opening}{text}"
     markup = f"#block(width: {chance.choice([100, 100, 85])}%, inset: 5pt, {frame})[{body}]"
     block = Block(markup, (len(lines) + 2) * style.line_height)
     if chance.happens(0.4):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.flow import Area
-from sparsedoc.synthetic.logos import logo
-from sparsedoc.synthetic.markup import rgb
+from sparsedoc.synthetic.markup import labelled_text, rgb
+from sparsedoc.synthetic.running_heads import footer, header
 from sparsedoc.synthetic.style import Style
 
 # `fit` shrinks its body if that is wider or higher than the given size.
@@ -58,22 +58,21 @@ def preamble(style: Style) -> str:
 
 def _text_settings(style: Style) -> str:
     chance = style.chance
-    direction = "rtl" if style.words.script in ("arabic", "hebrew") else "ltr"
+    direction = "rtl" if style.words.is_right_to_left else "ltr"
     ink = style.ink if style.is_dark or chance.happens(0.8) else chance.colour((0.1, 0.35), grey=True)
-    # Paragraphs are set apart either by an indent or by space.
-    if chance.happens(0.45):
-        indent = 1.3
-        spacing = style.leading
-    else:
-        indent = 0
-        spacing = style.leading + chance.uniform(0.4, 1.1)
+    # Paragraphs are set apart by an indent, by space or by both.
+    separation = chance.pick({"indent": 3.3, "space": 5.5, "both": 1.2})
+    indent = 0 if separation == "space" else chance.log_uniform(1, 3.2)
+    spacing = style.leading if separation == "indent" else style.leading + chance.uniform(0.35, 1.3)
     justify = chance.pick({"true": 3, "false": 2})
     fonts = f'("{style.font}", "DejaVu Sans", "IPAexGothic")'
+    stretch = chance.pick({100: 3, 75: 1})  # Only a family that has a narrow font takes notice.
     return (
+        f"#set text(stretch: {stretch}%)\n"
         f"#set text(font: {fonts}, size: {style.font_size:.1f}pt, fill: {rgb(ink)}, dir: {direction})\n"
         f'#set par(justify: {justify}, linebreaks: "simple", leading: {style.leading:.2f}em, '
-        f"spacing: {spacing:.2f}em, first-line-indent: {indent}em)\n"
-        "#set block(spacing: 1.1em)\n"
+        f"spacing: {spacing:.2f}em, first-line-indent: {indent:.1f}em)\n"
+        f"#set block(spacing: {max(1.1, style.leading):.2f}em)\n"
     )
 
 
@@ -92,32 +91,11 @@ def header_and_footer(style: Style, page: PageGeometry, logo_probability: float)
     """Returns the markup that gives most pages a header and a footer, if the margins have room."""
     chance = style.chance
     markup = ""
-    if page.margin_y > 45 and chance.happens(0.75):
-        markup += f"#set page(header: {_header(style, page, logo_probability)})\n"
+    if page.margin_y > 45 and chance.happens(0.65):
+        markup += f"#set page({header(style, page.body.width, page.margin_y, logo_probability)})\n"
     if page.margin_y > 30 and chance.happens(0.8):
-        markup += f"#set page(footer: {_footer(style)})\n"
+        markup += f"#set page({footer(style, page.body.width, page.margin_y)})\n"
     return markup
-
-
-def _header(style: Style, page: PageGeometry, logo_probability: float) -> str:
-    chance = style.chance
-    if chance.happens(logo_probability):
-        logo_height = chance.uniform(14, min(40, 0.7 * page.margin_y - 14))
-        publisher = f"#box[{logo(style, logo_height).markup}]"
-    else:
-        publisher = style.words.phrase(0, 3)
-    title = style.words.title(1, 5)
-    rule = chance.choice(["none", f"(bottom: {chance.log_uniform(0.4, 2.5):.1f}pt + {rgb(style.accent())})"])
-    line = " #h(1fr) ".join(chance.sample([publisher, title], 2))
-    return f"block(width: 100%, inset: (bottom: 4pt), stroke: {rule}, text(size: 0.85em)[{line}])"
-
-
-def _footer(style: Style) -> str:
-    chance = style.chance
-    template = chance.choice(["#h(1fr) {} #h(1fr)", style.words.phrase(2, 6) + " #h(1fr) {}"])
-    line = template.format(chance.randint(1, 300))
-    rule = chance.choice(["none", "none", "0.5pt"])
-    return f"block(width: 100%, inset: (top: 4pt), stroke: (top: {rule}), text(size: 0.8em)[{line}])"
 
 
 def turned_margin_text(style: Style, page: PageGeometry) -> str:
@@ -139,7 +117,8 @@ def turned_margin_text(style: Style, page: PageGeometry) -> str:
         line = words.phrase_within(chance.uniform(0.2, 0.5) * max_letters)
         text = f"text(size: {size:.1f}pt, fill: {rgb(style.ink_on_accent)})[{line}]"
         code = f"box(fill: {rgb(style.accent())}, inset: (x: {size:.0f}pt, y: {0.45 * size:.1f}pt), {text})"
-    turned = f"rotate({chance.choice([-90, -90, 90])}deg, reflow: true, {code})"
+    label = labelled_text("page_header", f"#{code}")
+    turned = f"rotate({chance.choice([-90, -90, 90])}deg, reflow: true)[{label}]"
     height = chance.choice(["top", "horizon", "horizon", "bottom"])
     margin = (
         f"block(width: {page.margin_x:.0f}pt, height: 100%, inset: (y: {page.margin_y:.0f}pt), "

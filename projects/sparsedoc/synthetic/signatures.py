@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sparsedoc.synthetic.canvas import Canvas
-from sparsedoc.synthetic.markup import Block, labelled
+from sparsedoc.synthetic.markup import Block, labelled, labelled_text
 from sparsedoc.synthetic.style import Style
 
 
@@ -15,9 +15,10 @@ def signature(style: Style, width: float) -> Block:
     canvas = Canvas(style, min(0.9 * width, chance.uniform(70, 160)), chance.uniform(24, 50))
     _draw_scribble(canvas)
     rule = "#line(length: 10em, stroke: 0.5pt)" if chance.happens(0.4) else ""
-    closing = f"#block[{words.phrase(2, 3)},]"
-    name = f"#block[{words.title(2, 3)} \\ {words.phrase(1, 3)}]"
-    body = f"#set block(spacing: 0.3em)\n{closing}\n{labelled('signature', canvas.to_typst())}{rule}{name}"
+    closing = labelled_text("text", f"{words.phrase(2, 3)},")
+    name = labelled_text("text", f"{words.title(2, 3)} \\ {words.phrase(1, 3)}")
+    scribble = labelled("signature", canvas.to_typst())
+    body = f"#set block(spacing: 0.3em)\n#block[{closing}]\n{scribble}{rule}#block[{name}]"
     alignment = chance.choice(["left", "left", "right"])
     markup = f"#align({alignment}, block(breakable: false)[{body}])"
     return Block(markup, canvas.height + 4 * style.line_height)

@@ -1,12 +1,13 @@
 """The fonts, sizes and colours that stay the same throughout one invented document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sparsedoc.synthetic.assets import MONO, SANS, SERIFS
 from sparsedoc.synthetic.chance import Chance
-from sparsedoc.synthetic.words import SCRIPTS, Words
+from sparsedoc.synthetic.corpus import read_corpus
+from sparsedoc.synthetic.typefaces import Typefaces, is_wide, typefaces
+from sparsedoc.synthetic.words import LAYOUT_SCRIPTS, SCRIPTS, Words
 
 
 class Options(NamedTuple):
@@ -36,8 +37,10 @@ class Style:
     options: Options
 
     @classmethod
-    def choose(cls, chance: Chance, genre: str, options: Options = DEFAULT_OPTIONS) -> "Style":
-        """Returns a random style that suits the genre."""
+    def choose(
+        cls, chance: Chance, genre: str, options: Options = DEFAULT_OPTIONS, is_old: bool = False
+    ) -> "Style":
+        """Returns a random style that suits the genre. An old document is grey, and often typewritten."""
         is_academic = genre in ("paper", "book")
         is_slide = genre == "slide"
         if genre == "vertical_text":
@@ -45,34 +48,53 @@ class Style:
         elif is_academic and chance.happens(0.5):
             script = "latin"
         else:
-            script = chance.pick(SCRIPTS)
+            script = chance.pick(LAYOUT_SCRIPTS if options.layout else SCRIPTS)
 
-        if chance.happens(0.03):
-            font = MONO
-        elif chance.happens(0.9 if is_academic else 0.4):
-            font = chance.pick(SERIFS)
+        families = typefaces(options.fonts)
+        if chance.happens(0.25 if is_old else 0.02):
+            font = chance.pick(families.mono)
+        elif chance.happens(0.9 if is_academic or is_old else 0.45):
+            font = chance.pick(families.serif)
         else:
-            font = chance.pick(SANS)
+            font = chance.pick(families.sans)
         font_size = chance.uniform(12, 20) if is_slide else chance.uniform(8, 12)
-        if font.startswith("DejaVu"):  # Its letters are larger than those of the other fonts.
-            font_size *= 0.88
-        heading_font = chance.choice([font, chance.pick(SANS)])
+        if is_wide(font):
+            font_size *= 0.9
+        heading_font = font if is_old else chance.choice([font, chance.pick(families.sans)])
 
         has_close_lines = chance.happens(0.3 if script == "han" else 0.8)
-        leading = chance.uniform(0.42, 0.7) if has_close_lines else chance.uniform(0.7, 1.4)
+        leading = chance.uniform(0.44, 0.7) if has_close_lines else chance.log_uniform(0.7, 1.7)
         grey_probability = {"paper": 0.6, "book": 0.6, "slide": 0.1}.get(genre, 0.4)
         return cls(
             chance=chance,
-            words=Words(chance, script),
+            words=Words(chance, script, None if options.text is None else read_corpus(options.text)),
             font=font,
             heading_font=heading_font,
             font_size=font_size,
             leading=leading,
-            is_grey=chance.happens(grey_probability),
+            is_grey=is_old or chance.happens(grey_probability),
             hue=chance.random(),
-            is_dark=chance.happens(0.2 if is_slide else 0.01),
+            is_dark=not is_old and chance.happens(0.2 if is_slide else 0.01),
             options=options,
         )
+
+    def habit(self, name: str) -> Chance:
+        """Returns a source of choices that is the same each time that this document asks for it by name."""
+        return Chance(f"{self.hue} {name}")
+
+    def with_chance(self, chance: Chance) -> "Style":
+        """Returns this style with another source of choices, so that a habit can choose a colour."""
+        return replace(self, chance=chance)
+
+    @property
+    def typefaces(self) -> Typefaces:
+        """The families of fonts that the document may use."""
+        return typefaces(self.options.fonts)
+
+    @property
+    def letter_width(self) -> float:
+        """The room that an average letter of the font needs, in ems."""
+        return 0.62 if is_wide(self.font) else 0.53
 
     @property
     def ink(self) -> str:

@@ -168,7 +168,7 @@ def descriptions(style: Style, letters: float, lines: int) -> Cells:
     max_columns = max(2, min(7, int(letters / 16)))
     shares = [chance.log_uniform(1, 4) for _ in range(chance.randint(2, max_columns))]
     widths = [max(9, (letters - 3 * len(shares)) * share / sum(shares)) for share in shares]
-    max_cell_lines = chance.log_uniform(0.6, 4)
+    max_cell_lines = chance.log_uniform(0.6, max(4, lines / 3) if style.options.layout else 4)
     empty_probability = chance.choice([0, 0, 0.2])
     text_lengths = []
     for width in widths:

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from sparsedoc.synthetic.assets import SANS
 from sparsedoc.synthetic.markup import rgb
 from sparsedoc.synthetic.style import Style
 from sparsedoc.synthetic.table_cells import Cells
@@ -33,7 +32,7 @@ class TableMetrics(NamedTuple):
         """Returns random sizes. The font size is from `least_font_share` of the document's to all of it."""
         font_size = style.font_size * style.chance.uniform(least_font_share, 1)
         padding = style.chance.log_uniform(0.22, 0.75)
-        letter_width = font_size * (0.62 if style.font.startswith("DejaVu") else 0.53)
+        letter_width = font_size * style.letter_width
         return cls(font_size, padding, letter_width)
 
     @property
@@ -74,7 +73,7 @@ def table_code(
     header_text = f"text(weight: {chance.choice([400, 700, 700])}, fill: {rgb(header_ink)}, it)"
     vertical_alignment = chance.choice(["top", "horizon"])
     if font is None:
-        font = chance.pick(SANS) if chance.happens(0.15) else style.font
+        font = chance.pick(style.typefaces.sans) if chance.happens(0.15) else style.font
     settings = [
         f'set text(font: "{font}", size: {metrics.font_size:.1f}pt)',
         "set par(justify: false, leading: 0.45em)",

@@ -1,7 +1,7 @@
 """Tables as blocks of a document. A table's box leaves out its caption and notes."""
 
 from sparsedoc.synthetic import table_cells
-from sparsedoc.synthetic.captions import with_caption
+from sparsedoc.synthetic.captions import caption_word, with_caption
 from sparsedoc.synthetic.markup import FRAME_INSET, Block, labelled
 from sparsedoc.synthetic.style import Style
 from sparsedoc.synthetic.table_cells import Cells
@@ -64,5 +64,5 @@ def place_table(style: Style, width: float, block: Block) -> Block:
     alignment = chance.pick({"center": 3, "start": 1})
     if chance.happens(0.3):
         return block._replace(markup=f"#align({alignment})[{block.markup}]")
-    word = chance.choice(["Table", "TABLE", style.words.phrase(1)])
+    word = caption_word(style, {"Table": 6, "TABLE": 2, "Exhibit": 0.4})
     return with_caption(style, width, word, block, chance.happens(0.8), alignment)

@@ -78,6 +78,15 @@ def pages_of(content: bytes, long_side: int, layout: bool = False) -> Generator[
             yield TypesetPage(pixels, boxes, [classes.index(item.class_name) for item in objects])
 
 
+def overlaps(page: TypesetPage) -> bool:
+    """Tells whether more than a third of some object's box lies in another's."""
+    starts = page.boxes[:, :2]
+    ends = page.boxes[:, 2:]
+    shared = (np.minimum(ends[:, None], ends) - np.maximum(starts[:, None], starts)).clip(0).prod(2)
+    np.fill_diagonal(shared, 0)
+    return bool((3 * shared > (ends - starts).prod(1)).any())
+
+
 def _links(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[_Link]:
     """Yields the page's links. Those that Typst adds, as from a footnote's mark, have no target."""
     raw = pdfium.raw

@@ -1,13 +1,14 @@
-"""Invented words and numbers. They hold nothing that Typst or SVG would take for markup."""
+"""Real or invented words, and numbers. They hold nothing that Typst or SVG would take for markup."""
 
 import random
 from collections.abc import Callable
 from functools import cache
 
 from sparsedoc.synthetic.chance import Chance
+from sparsedoc.synthetic.corpus import Corpus
+from sparsedoc.synthetic.english import CONTENT_WORDS, GRAMMAR_WORDS
 
 _ALPHABETS = {  # Consonants and vowels, the common ones repeated.
-    "latin": ("tttnnnsssrrrhhllddccmmfpgwybvk", "eeeeaaaoooiiiu"),
     "accented": ("ttnnssrrlldcmpgvkzjčšß", "eeaaooiiuéäöüí"),
     "cyrillic": ("ннттссррввллкмдпзбгчжш", "оооееааииуыя"),
     "greek": ("ττννσσρπκμλγδθχ", "ααοοιιεηυω"),
@@ -20,13 +21,17 @@ _HAN = (
 )
 # The numbers are weights: they say how often each script is chosen.
 SCRIPTS = {"latin": 70, "accented": 6, "han": 14, "cyrillic": 4, "greek": 1, "arabic": 3, "hebrew": 1}
+LAYOUT_SCRIPTS = SCRIPTS | {"latin": 170, "han": 10}
 _HAN_WIDTH = 1.9  # The width of a Han character, in Latin letters.
 
 
 @cache
 def _vocabulary(script: str) -> list[str]:
-    """Returns a few thousand invented words, which are the same in every run."""
+    """Returns a few thousand words, which are the same in every run."""
     chance = random.Random(script)
+    if script == "latin":
+        frequencies = [1 / rank for rank in range(2, len(GRAMMAR_WORDS) + 2)]
+        return chance.choices(GRAMMAR_WORDS, frequencies, k=1500) + 5 * CONTENT_WORDS
     if script == "han":
         return ["".join(chance.choices(_HAN, k=chance.choice([1, 2, 2, 3]))) for _ in range(2000)]
     consonants, vowels = _ALPHABETS[script]
@@ -40,25 +45,47 @@ def _vocabulary(script: str) -> list[str]:
     return words
 
 
-class Words:
-    """A source of nonsense text in one of the `SCRIPTS`."""
+def shortened(text: str, length: int) -> str:
+    """Returns at most `length` characters of the text, cut after a word unless that loses too much."""
+    if len(text) <= length:
+        return text
+    space = text.rfind(" ", 0, length + 1)
+    return text[: space if space > 0.6 * length else length].strip()
 
-    def __init__(self, chance: Chance, script: str) -> None:
+
+class Words:
+    """A source of text in one of the `SCRIPTS`. Latin text is from the corpus, if there is one."""
+
+    def __init__(self, chance: Chance, script: str, corpus: Corpus | None = None) -> None:
         self.chance = chance
         self.script = script
+        self.is_right_to_left = script in ("arabic", "hebrew")
+        self.full_stop = "\u3002" if script == "han" else "."
+        self._corpus = corpus if script == "latin" else None
         self._words = _vocabulary(script)
         self._space = "" if script == "han" else " "
+        self._next_sentence = chance.randrange(len(self._corpus.sentences)) if self._corpus else 0
 
     def phrase(self, fewest: int, most: int | None = None) -> str:
         """Returns from `fewest` to `most` words, or exactly `fewest`. The first has a capital."""
         count = self.chance.randint(fewest, max(fewest, most or fewest))
-        return self._space.join(self.chance.choices(self._words, k=count)).capitalize()
+        if self._corpus is None:
+            words = self.chance.choices(self._words, k=count)
+        else:
+            source = self._corpus.words
+            start = self.chance.randrange(len(source))
+            words = [source[(start + offset) % len(source)] for offset in range(count)]
+        if words and self.script == "latin":  # Headings and labels seldom start or end with "of".
+            for end in (0, -1):
+                if words[end] in GRAMMAR_WORDS:
+                    words[end] = self.chance.choice(CONTENT_WORDS)
+        return self._space.join(words).capitalize()
 
     def phrase_within(self, letters: float) -> str:
         """Returns a phrase that is no wider than this many Latin letters."""
         character_width = _HAN_WIDTH if self.script == "han" else 1
         characters = max(1, int(letters / character_width))
-        return self.phrase(1 + characters // 2)[:characters].strip()
+        return shortened(self.phrase(1 + characters // 2), characters)
 
     def title(self, fewest: int, most: int) -> str:
         """Returns a phrase in sentence case, title case or capitals."""
@@ -67,16 +94,18 @@ class Words:
 
     def sentence(self) -> str:
         """Returns one to three clauses, with a full stop and any space that follows it."""
+        if self._corpus is not None:
+            self._next_sentence = (self._next_sentence + 1) % len(self._corpus.sentences)
+            return self._corpus.sentences[self._next_sentence] + " "
         chance = self.chance
         comma = "\uff0c" if self.script == "han" else ", "
-        full_stop = "\u3002" if self.script == "han" else ". "
         clauses = [self.phrase(4, 14).lower() for _ in range(chance.randint(1, 3))]
         if chance.happens(0.25):
             year = chance.randint(1950, 2030)
             aside = f"({self.phrase(1, 3)})"
             next_number = self.number_source()
             clauses[-1] += f" {chance.choice([year, aside, next_number()])}"
-        return comma.join(clauses).capitalize() + full_stop
+        return comma.join(clauses).capitalize() + self.full_stop + self._space
 
     def number_source(self) -> Callable[[], str]:
         """Returns a function that gives random numbers in one format, as a table's column has them."""

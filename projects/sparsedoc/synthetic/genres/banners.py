@@ -2,7 +2,7 @@
 
 from sparsedoc.synthetic import page_setup
 from sparsedoc.synthetic.flow import flow
-from sparsedoc.synthetic.markup import Block, content_arguments, rgb
+from sparsedoc.synthetic.markup import Block, content_arguments, labelled_text, rgb
 from sparsedoc.synthetic.page_setup import PAPER_SIZES, PageGeometry
 from sparsedoc.synthetic.style import Style
 
@@ -31,7 +31,9 @@ def brochure(style: Style) -> str:
     while length_left > 0:
         length = chance.uniform(60, 220)
         title = style.words.phrase_within(chance.uniform(0.3, 1) * column.width / style.font_size)
-        parts.append(f"#section-band[{title}]\n\n{flow(style, column, _SECTION_BLOCKS, length)}\n\n")
+        parts.append(
+            f"#section-band[{labelled_text('section_header', title)}]\n\n{flow(style, column, _SECTION_BLOCKS, length)}\n\n"
+        )
         length_left -= length + 110  # The band, and what the section's last block runs over.
     return "".join(parts)
 
@@ -49,13 +51,14 @@ def _title_banner(style: Style, page: PageGeometry, colour: str) -> Block:
     words = style.words
     height = chance.log_uniform(45, 0.22 * page.paper.height)
     size = min(0.38 * height, chance.uniform(18, 40))
-    title = words.phrase_within(chance.uniform(0.5, 1) * page.body.width / size)
+    title = labelled_text("title", words.phrase_within(chance.uniform(0.5, 1) * page.body.width / size))
     text = f'#text(font: "{style.heading_font}", size: {size:.0f}pt, weight: 700)[{title}]'
     if height > 60 and chance.happens(0.7):
-        text += f" \\ {words.phrase_within(chance.uniform(0.3, 0.9) * page.body.width / style.font_size)}"
+        subtitle = words.phrase_within(chance.uniform(0.3, 0.9) * page.body.width / style.font_size)
+        text = f"#stack(spacing: {0.3 * size + 3:.0f}pt, [{text}], [{labelled_text('text', subtitle)}])"
     if chance.happens(0.35):
         issue = f"{words.phrase_within(8)} {chance.randint(1, 60)} \\ {chance.randint(1990, 2030)}"
-        text = f"#grid(columns: (1fr, auto), [{text}], align(end)[{issue}])"
+        text = f"#grid(columns: (1fr, auto), [{text}], align(end)[{labelled_text('text', issue)}])"
 
     reaches_edges = chance.happens(0.6)
     inset = max(10, page.margin_x) if reaches_edges else 14
@@ -66,7 +69,8 @@ def _title_banner(style: Style, page: PageGeometry, colour: str) -> Block:
     bands = [f"block({shape}, fill: {_band_fill(style, colour)}, {content})"]
     if not radius and chance.happens(0.35):  # The links look like a table's header row.
         count = chance.randint(3, 6)
-        links = content_arguments(words.phrase_within(chance.randint(5, 10)) for _ in range(count))
+        names = [words.phrase_within(chance.randint(5, 10)) for _ in range(count)]
+        links = content_arguments(labelled_text("text", name) for name in names)
         fill = rgb(style.tint())
         bands.append(
             f"grid(columns: (1fr,) * {count}, fill: {fill}, inset: (y: 0.6em), align: center, {links})"
@@ -98,9 +102,8 @@ def _define_section_band(style: Style, colour: str) -> str:
 
 def _footer_band(style: Style, page: PageGeometry, colour: str) -> str:
     chance = style.chance
-    line = " #h(1fr) ".join(
-        style.words.phrase_within(chance.randint(8, 20)) for _ in range(chance.randint(2, 3))
-    )
+    pieces = [style.words.phrase_within(chance.randint(8, 20)) for _ in range(chance.randint(2, 3))]
+    line = " #h(1fr) ".join(labelled_text("page_footer", piece) for piece in pieces)
     text = f"align(horizon, text(size: 0.85em, fill: {rgb(style.ink_on_accent)})[{line}])"
     size = f"width: 100%, height: {page.margin_y * chance.uniform(0.45, 0.8):.0f}pt"
     band = f"block({size}, fill: {rgb(colour)}, inset: (x: {page.margin_x:.0f}pt), {text})"

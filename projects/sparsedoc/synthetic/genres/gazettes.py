@@ -1,11 +1,11 @@
-"""Gazettes: narrow columns of justified prose, which detectors mistake for a table. They have no objects."""
+"""Gazettes: narrow columns of justified prose, which detectors mistake for a table."""
 
 import math
 from dataclasses import replace
 
 from sparsedoc.synthetic import page_setup
 from sparsedoc.synthetic.flow import Area
-from sparsedoc.synthetic.markup import Block, join_blocks, rgb
+from sparsedoc.synthetic.markup import Block, join_blocks, labelled_text, rgb
 from sparsedoc.synthetic.page_setup import UPRIGHT_PAPER_SIZES, PageGeometry
 from sparsedoc.synthetic.prose import running_text
 from sparsedoc.synthetic.style import Style
@@ -53,7 +53,8 @@ def _running_head(style: Style) -> Block:
     chance = style.chance
     title = f"#strong[{style.words.phrase_within(30).title()}]"
     date = f"{style.words.phrase_within(9)} {chance.randint(1, 28)}, {chance.randint(1890, 2030)}"
-    line = " #h(1fr) ".join(chance.sample([title, date, str(chance.randint(2, 9999))], 3))
+    pieces = chance.sample([title, date, str(chance.randint(2, 9999))], 3)
+    line = " #h(1fr) ".join(labelled_text("page_header", piece) for piece in pieces)
     sides = chance.choice(["bottom", "bottom", "y"])
     stroke = f"({sides}: {chance.log_uniform(0.4, 1.8):.1f}pt + {rgb(style.ink)})"
     return Block(f"#block(width: 100%, inset: (y: 4pt), stroke: {stroke})[{line}]", 24)
@@ -61,7 +62,7 @@ def _running_head(style: Style) -> Block:
 
 def _masthead(style: Style) -> Block:
     size = style.chance.uniform(22, 42)
-    name = style.words.phrase_within(style.chance.uniform(10, 16)).title()
+    name = labelled_text("title", style.words.phrase_within(style.chance.uniform(10, 16)).title())
     title = f'#align(center, text(font: "{style.heading_font}", size: {size:.0f}pt, weight: 700)[{name}])'
     running_head = _running_head(style)
     return Block(title + running_head.markup, size + 12 + running_head.height)
@@ -79,15 +80,14 @@ def _notices(style: Style, width: float, length: float) -> str:
         notice = []
         if chance.happens(0.8):
             title = style.words.phrase_within(chance.uniform(0.6, 2.5) * width / style.font_size)
-            title = chance.choice([title, title.upper()])
+            title = labelled_text("section_header", chance.choice([title, title.upper()]))
             text = f"#set par(justify: false, first-line-indent: 0em); #strong[{title}]"
             markup = f"#block(width: 100%, sticky: true, below: 0.7em, align({title_alignment})[{text}])"
             notice.append(Block(markup, 2.5 * style.line_height))
         for _ in range(chance.randint(1, 4)):
             lines = chance.log_uniform(2, max_lines)
-            notice.append(
-                Block(running_text(style, width, lines), math.ceil(1.1 * lines) * style.line_height)
-            )
+            markup = labelled_text("text", running_text(style, width, lines))
+            notice.append(Block(markup, math.ceil(1.1 * lines) * style.line_height))
         if divider_length:
             notice.append(Block(divider, style.line_height))
         blocks += notice

@@ -6,7 +6,14 @@ from sparsedoc.synthetic import page_setup
 from sparsedoc.synthetic.aligned_text import address_lines
 from sparsedoc.synthetic.flow import flow
 from sparsedoc.synthetic.logos import logo
-from sparsedoc.synthetic.markup import FRAME_INSET, LINE_BREAK, content_arguments, labelled, rgb
+from sparsedoc.synthetic.markup import (
+    FRAME_INSET,
+    LINE_BREAK,
+    content_arguments,
+    labelled,
+    labelled_text,
+    rgb,
+)
 from sparsedoc.synthetic.page_setup import UPRIGHT_PAPER_SIZES, PageGeometry
 from sparsedoc.synthetic.style import Style
 from sparsedoc.synthetic.table_cells import Cells, plain_cells
@@ -83,7 +90,7 @@ def _small_print(style: Style) -> str:
     """Returns the markup that sets a footer with the issuer's address and bank details."""
     chance = style.chance
     count = chance.randint(1, 3)
-    cells = content_arguments(address_lines(style, 2, 28) for _ in range(count))
+    cells = content_arguments(labelled_text("page_footer", address_lines(style, 2, 28)) for _ in range(count))
     rule = chance.choice(["none", f"0.5pt + {rgb(style.accent())}"])
     layout = f"columns: (1fr,) * {count}, align: center, inset: (top: 5pt), stroke: (top: {rule})"
     return f"#set page(footer: text(size: 0.75em, grid({layout}, {cells})))"
@@ -94,8 +101,10 @@ def _letterhead(style: Style, wording: _Wording) -> str:
     if chance.happens(0.6):
         issuer = logo(style, chance.uniform(20, 42)).markup
     else:
-        issuer = f"#text(size: 1.4em, weight: 700)[{style.words.phrase_within(20).title()}]"
+        company = labelled_text("section_header", style.words.phrase_within(20).title())
+        issuer = f"#text(size: 1.4em, weight: 700)[{company}]"
     name = wording.term(chance.choice(["Invoice", "INVOICE", "Tax invoice", "Quotation", "Credit note"]))
+    name = labelled_text("title", name)
     colour = rgb(chance.choice([style.ink, style.accent()]))
     title = f"#text(size: {chance.uniform(1.5, 3):.1f}em, weight: 700, fill: {colour})[{name}]"
     first, second = chance.sample([issuer, title], 2)
@@ -109,12 +118,14 @@ def _parties(style: Style, wording: _Wording, width: float) -> str:
     cells = []
     for role in chance.sample(["Bill to", "Ship to", "From"], chance.randint(1, 2)):
         address = address_lines(style, chance.randint(3, 5), letters)
-        cells.append(f"[#strong[{wording.term(role)}]{LINE_BREAK}{address}]")
+        role_heading = labelled_text("section_header", f"#strong[{wording.term(role)}]")
+        cells.append(f"[{role_heading}{LINE_BREAK}{labelled_text('text', address)}]")
     details = [f"{wording.term('Number')}: {chance.randint(100, 999999)}"]
     year = chance.randint(1995, 2030)
     for name in ["Date", "Due date", "Delivered"][: chance.randint(1, 3)]:
         details.append(f"{wording.term(name)}: {year}-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}")
-    cells.append(f"align({chance.choice(['start', 'end'])})[{LINE_BREAK.join(details)}]")
+    lines = LINE_BREAK.join(labelled_text("text", detail) for detail in details)
+    cells.append(f"align({chance.choice(['start', 'end'])})[{lines}]")
     columns = "1fr, " * (len(cells) - 1) + "auto"
     return f"#[#set par(justify: false)\n#grid(columns: ({columns}), gutter: 1em, {', '.join(cells)})]"
 

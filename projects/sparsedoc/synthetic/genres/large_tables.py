@@ -43,10 +43,10 @@ def sideways_table(style: Style) -> str:
         return f"{setup}#place(center + horizon, {turned})"
     table_side, text_side = chance.sample(["left", "right"], 2)
     column = Area(0.4 * body.width, body.height)
-    text = flow(style, column, _TEXT_BLOCKS, 0.8 * body.height)
-    size = f"width: {column.width:.0f}pt, height: {column.height:.0f}pt"
-    beside = f"block({size}, clip: true, outset: (top: 3pt), align(start)[{text}])"
-    return f"{setup}#place(top + {table_side}, {turned})\n#place(top + {text_side}, {beside})"
+    text = flow(style, column, {"paragraph": 6, "heading": 1}, 0.6 * body.height)
+    beside = f"block(width: {column.width:.0f}pt, align(start)[{text}])"
+    placed = {table_side: turned, text_side: beside}
+    return setup + "\n".join(f"#place(top + {side}, {placed[side]})" for side in ("left", "right"))
 
 
 def full_page_table(style: Style) -> str:

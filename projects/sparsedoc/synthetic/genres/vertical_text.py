@@ -4,7 +4,7 @@ from sparsedoc.synthetic import page_setup
 from sparsedoc.synthetic.figures import figure, uncaptioned_figure
 from sparsedoc.synthetic.flow import Area
 from sparsedoc.synthetic.genres.everyday import columns_of_blocks
-from sparsedoc.synthetic.markup import Block, rgb
+from sparsedoc.synthetic.markup import Block, labelled_text, rgb
 from sparsedoc.synthetic.page_setup import PAPER_SIZES, UPRIGHT_PAPER_SIZES, PageGeometry
 from sparsedoc.synthetic.style import Style
 from sparsedoc.synthetic.tables import table, uncaptioned_table
@@ -49,16 +49,15 @@ def vertical_page(style: Style) -> str:
             rule = f"line(length: 100%, stroke: 0.5pt + {rgb(style.ink)})"
             parts.append(f"#place(top + left, dy: {top - gap / 2:.1f}pt, {rule})\n")
         text_width = tier.width
+        illustration = ""
         if chance.happens(0.25):
             width = tier.width * chance.uniform(0.4, 0.6)
             block = _illustration(style, Area(width, tier.height))
-            parts.append(
-                f"#place(top + left, dy: {top:.1f}pt, block(width: {width:.0f}pt)[{block.markup}])\n"
-            )
+            illustration = f"#place(top + left, dy: {top:.1f}pt, block(width: {width:.0f}pt)[{block.markup}])"
             text_width -= width + gap
         has_title = chance.happens(0.6 if index == 0 else 0.15)
         lines = writer.tier(Area(text_width, tier.height), has_title)
-        parts.append(f"#place(top + right, dy: {top:.1f}pt, {lines})\n")
+        parts.append(f"#place(top + right, dy: {top:.1f}pt, {lines})\n{illustration}\n")
     return "".join(parts)
 
 
@@ -84,36 +83,43 @@ class _VerticalWriter:
     def tier(self, area: Area, has_title: bool) -> str:
         """Returns the code of as many lines as fit into the area."""
         chance = self.style.chance
-        lines = []
+        parts = []
         width_left = area.width
         if has_title:
             size = self.font_size * chance.uniform(1.4, 2.8)
             length = max(2, int(chance.uniform(0.4, 0.9) * area.height / size))
             title = self.style.words.phrase(length)[:length]
             colour = rgb(chance.choice([self.style.ink, self.style.accent()]))
-            lines.append(
-                f"pad(x: 0.5em, text(size: {size:.1f}pt, fill: {colour}, {_one_below_another(title)}))"
-            )
+            code = f"pad(x: 0.5em, text(size: {size:.1f}pt, fill: {colour}, {_one_below_another(title)}))"
+            parts.append(self._side_by_side("section_header", [code]))
             width_left -= size + self.font_size + self.line_gap
         count = max(1, int(width_left / (self.font_size + self.line_gap)))
-        lines += map(_one_below_another, self._lines(count, int(area.height / self.font_size)))
+        for lines in self._paragraphs(count, int(area.height / self.font_size)):
+            parts.append(self._side_by_side("text", [_one_below_another(line) for line in lines]))
 
-        stroke = f"(x: 0.4pt + {rgb(self.style.ink)})" if self.is_ruled else "none"
         # With these edges each character takes exactly one em. "vert" moves punctuation to the top right.
         settings = (
             f'set text(font: "IPAexGothic", size: {self.font_size:.1f}pt, features: ("vert",), '
             "top-edge: 0.88em, bottom-edge: -0.12em); set par(leading: 0em, justify: false)"
         )
-        layout = f"columns: {len(lines)}, inset: (x: {self.line_gap / 2:.1f}pt), stroke: {stroke}"
-        return f"{{ {settings}; grid({layout}, align: top + left, {', '.join(reversed(lines))}) }}"
+        return f"{{ {settings}; stack(dir: rtl, {', '.join(parts)}) }}"
 
-    def _lines(self, count: int, length: int) -> list[str]:
-        """Returns `count` lines of up to `length` characters. Each paragraph starts a line."""
-        lines: list[str] = []
-        while len(lines) < count:
+    def _side_by_side(self, class_name: str, lines: list[str]) -> str:
+        """Returns the code of one object whose lines follow each other from right to left."""
+        stroke = f"(x: 0.4pt + {rgb(self.style.ink)})" if self.is_ruled else "none"
+        layout = f"columns: {len(lines)}, inset: (x: {self.line_gap / 2:.1f}pt), stroke: {stroke}"
+        grid = f"#grid({layout}, align: top + left, {', '.join(reversed(lines))})"
+        return f"[{labelled_text(class_name, grid)}]"
+
+    def _paragraphs(self, count: int, length: int) -> list[list[str]]:
+        """Returns paragraphs that have `count` lines in all, of up to `length` characters each."""
+        paragraphs = []
+        while count > 0:
             text = _INDENT + "".join(self._sentence() for _ in range(self.style.chance.randint(1, 5)))
-            lines += [text[start : start + length] for start in range(0, len(text), length)]
-        return lines[:count]
+            lines = [text[start : start + length] for start in range(0, len(text), length)]
+            paragraphs.append(lines[:count])
+            count -= len(lines)
+        return paragraphs
 
     def _sentence(self) -> str:
         chance = self.style.chance
