@@ -5,7 +5,21 @@ from functools import partial
 from typing import NamedTuple
 
 from sparsedoc.synthetic.chance import Chance
-from sparsedoc.synthetic.genres import banners, everyday, gazettes, invoices, large_tables, vertical_text
+from sparsedoc.synthetic.genres import (
+    annual_reports,
+    articles,
+    banners,
+    everyday,
+    filings,
+    gazettes,
+    invoices,
+    large_tables,
+    laws,
+    manuals,
+    patents,
+    tenders,
+    vertical_text,
+)
 from sparsedoc.synthetic.page_setup import preamble
 from sparsedoc.synthetic.style import DEFAULT_OPTIONS, Options, Style
 
@@ -36,6 +50,13 @@ _GENRES = {
     "edge_table": _Genre(1.5, 0.6, large_tables.edge_table),
     "wide_table": _Genre(1.5, 1, large_tables.wide_table),
     "table_image": _Genre(2.5, 1, large_tables.table_image),
+    "annual_report": _Genre(0, 18, annual_reports.annual_report),
+    "filing": _Genre(0, 9, filings.filing),
+    "manual": _Genre(0, 13, manuals.manual),
+    "article": _Genre(0, 11, articles.article),
+    "law": _Genre(0, 8, laws.law),
+    "tender": _Genre(0, 8, tenders.tender),
+    "patent": _Genre(0, 5, patents.patent),
 }
 GENRES = {name: genre.weight for name, genre in _GENRES.items() if genre.weight}
 LAYOUT_GENRES = {name: genre.layout_weight for name, genre in _GENRES.items()}
