@@ -16,7 +16,7 @@ def signature(style: Style, width: float) -> Block:
     _draw_scribble(canvas)
     rule = "#line(length: 10em, stroke: 0.5pt)" if chance.happens(0.4) else ""
     closing = labelled_text("text", f"{words.phrase(2, 3)},")
-    name = labelled_text("text", f"{words.title(2, 3)} \\ {words.phrase(1, 3)}")
+    name = labelled_text("caption", f"{words.title(2, 3)} \\ {words.phrase(1, 3)}")
     scribble = labelled("signature", canvas.to_typst())
     body = f"#set block(spacing: 0.3em)\n#block[{closing}]\n{scribble}{rule}#block[{name}]"
     alignment = chance.choice(["left", "left", "right"])

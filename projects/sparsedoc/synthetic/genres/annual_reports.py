@@ -6,11 +6,11 @@ from functools import partial
 
 from sparsedoc.synthetic.canvas import Canvas
 from sparsedoc.synthetic.flow import Area
-from sparsedoc.synthetic.house_style import body_text, displays, features, lists, running_heads
+from sparsedoc.synthetic.house_style import body_text, displays, features, lists, pages
 from sparsedoc.synthetic.house_style.features import GUTTER, side_by_side
 from sparsedoc.synthetic.house_style.formats import Format
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
-from sparsedoc.synthetic.house_style.running_heads import A4, FOOTERS, HEADERS, LETTER, PAGES
+from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
 from sparsedoc.synthetic.house_style.statements import statement
 from sparsedoc.synthetic.house_style.text_tables import contents, text_table
 from sparsedoc.synthetic.markup import Block, join_blocks, rgb
@@ -24,7 +24,7 @@ _PROSE: dict[BlockMaker, float] = {
     body_text.paragraph: 7,
     body_text.section: 5,
     body_text.run_in_paragraph: 0.4,
-    lists.introduced_list: 1,
+    lists.introduced_list: 0.65,
 }
 _REVIEW = _PROSE | {
     features.photo: 0.6,
@@ -49,13 +49,16 @@ def annual_report(style: Style) -> str:
     style = replace(style, font_size=chance.uniform(7.5, 10.3), leading=leading, is_grey=chance.happens(0.12))
     paper = chance.pick({A4: 5, LETTER: 6, Area(842, 595): 0.3, _SPREAD: 0.35})
     page = PageGeometry(paper, chance.uniform(36, 78), chance.uniform(55, 95))
-    house = House.choose(style, page.body, 0.3, largest_heading=1.7)
+    house = House.choose(style, page.body, 0.35, largest_heading=1.7)
     house = replace(house, has_numbered_headings=chance.happens(0.2), max_lines=chance.uniform(5, 9))
-    markup = running_heads.page_settings(style, page)
-    markup += running_heads.running_head(style, chance.pick(HEADERS | {"": 9}))
-    markup += running_heads.running_foot(style, chance.pick(FOOTERS | {"joined": 9}))
-    if chance.happens(0.2):
-        markup += running_heads.side_tab(style, page)
+    markup = pages.page_settings(style, page, 0.25)
+    markup += pages.running_heads(style, page, header_probability=0.35, logo_probability=0.2)
+    if chance.happens(0.4):
+        markup += pages.titled_footer(style)
+    if chance.happens(0.12):
+        markup += pages.banner(style, page)
+    elif chance.happens(0.2):
+        markup += pages.side_tab(style, page)
     elif chance.happens(0.2):
         markup += coloured_edge(style, page)
     if not style.is_dark and chance.happens(0.08):
@@ -101,10 +104,10 @@ def _notes_page(house: House) -> str:
     """Returns notes to the accounts: statements across the page, between text in one or two columns."""
     chance = house.chance
     heading = _page_heading(house, 0.3)
-    weights = _PROSE | {displays.introduced_statement: 9, lambda inner: text_table(inner, 150): 0.4}
+    weights = _PROSE | {displays.introduced_statement: 11, lambda inner: text_table(inner, 150): 0.4}
     if chance.happens(0.2):
         weights = {displays.introduced_statement: 2, lambda inner: _prose_columns(inner, 2, 40): 1}
-    length = house.column.height * chance.uniform(0.45, 0.8) - heading.height
+    length = house.column.height * chance.uniform(0.55, 0.88) - heading.height
     return heading.markup + fill(house, varied(chance, weights), length).markup
 
 
@@ -120,7 +123,7 @@ def _plain_page(house: House) -> str:
     chance = house.chance
     heading = _page_heading(house, 0.35)
     weights = varied(chance, _PROSE | {features.chart: 0.3, features.row_of_pictures: 0.3})
-    body = fill(house, weights, house.column.height * chance.uniform(0.3, 0.85) - heading.height)
+    body = fill(house, weights, house.column.height * chance.uniform(0.45, 0.95) - heading.height)
     ending = signature(house.style, house.column.width).markup if chance.happens(0.12) else ""
     return heading.markup + body.markup + ending
 
@@ -134,7 +137,7 @@ def _columns_page(house: House) -> str:
         top.append(chance.choice([features.photo, features.row_of_pictures, features.pull_quote])(house))
     head = join_blocks(top)
     column = house.column.column(count, GUTTER)
-    length = (column.height - head.height) * (count - chance.uniform(0.35, 0.9))
+    length = (column.height - head.height) * (count - chance.uniform(0.1, 0.55))
     body = _in_column(house.within(column.width, 0.7 * column.height), varied(chance, _REVIEW), length)
     return f"{head.markup}#columns({count}, gutter: {GUTTER}pt)[{body.markup}]\n"
 
@@ -142,7 +145,7 @@ def _columns_page(house: House) -> str:
 def _side_bar_page(house: House) -> str:
     chance = house.chance
     heading = _page_heading(house, 0.55)
-    length = (house.column.height - heading.height) * chance.uniform(0.5, 0.8)
+    length = (house.column.height - heading.height) * chance.uniform(0.6, 0.92)
     makers: list[BlockMaker] = [
         partial(_in_column, weights=_PROSE, length=length),
         partial(fill, weights=_SIDE_BAR, length=length * chance.uniform(0.2, 0.7)),
@@ -162,7 +165,7 @@ def _bands_page(house: House) -> str:
         lambda inner: side_by_side(inner, [1] * (count + 1), [features.key_figure] * (count + 1)): 0.7,
         displays.introduced_statement: 1,
     }
-    return _page_heading(house, 0.5).markup + fill(house, weights, 0.6 * house.column.height).markup
+    return _page_heading(house, 0.5).markup + fill(house, weights, 0.7 * house.column.height).markup
 
 
 def _directory_page(house: House) -> str:
@@ -172,7 +175,7 @@ def _directory_page(house: House) -> str:
         features.directory_entry: 10,
         body_text.section: chance.choice([0, 3]),
     }
-    column = partial(fill, weights=weights, length=house.column.height * chance.uniform(0.5, 0.75))
+    column = partial(fill, weights=weights, length=house.column.height * chance.uniform(0.6, 0.88))
     return _page_heading(house, 0.5).markup + side_by_side(house, [1] * count, [column] * count).markup
 
 

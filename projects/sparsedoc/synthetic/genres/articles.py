@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sparsedoc.synthetic.house_style import body_text, displays, lists, running_heads
+from sparsedoc.synthetic.house_style import body_text, displays, lists, pages
 from sparsedoc.synthetic.house_style.formats import Format
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
-from sparsedoc.synthetic.house_style.running_heads import A4, LETTER, PAGES
+from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
 from sparsedoc.synthetic.markup import LINE_BREAK, Block, join_blocks
 from sparsedoc.synthetic.page_setup import PageGeometry, page_columns
 from sparsedoc.synthetic.style import Style
@@ -16,9 +16,9 @@ _TEX_FONTS = {"New Computer Modern": 6, "STIXGeneral": 3, "Libertinus Serif": 0.
 def article(style: Style) -> str:
     """Returns an article's first pages, some from its middle, or its last."""
     chance = style.chance
-    columns = chance.pick({1: 5.5, 2: 4.5})
+    columns = chance.pick({1: 6, 2: 4})
     is_spaced = columns == 1 and chance.happens(0.45)
-    font = chance.pick(_TEX_FONTS) if chance.happens(0.8) else style.font
+    font = chance.pick(_TEX_FONTS) if chance.happens(0.7) else style.font
     style = replace(
         style,
         font=font,
@@ -33,20 +33,27 @@ def article(style: Style) -> str:
     house = _house(House.choose(style, page.body.column(columns, gutter), 0.88, largest_heading=1.45))
     wide = house.within(page.body.width)
 
-    markup = running_heads.page_settings(style, page) + page_columns(columns, gutter)
+    markup = pages.page_settings(style, page, 0.9) + page_columns(columns, gutter)
     markup += f'#set text(font: ("{font}", "DejaVu Sans", "IPAexGothic"))\n'
-    header = chance.pick({"": 5, "number": 3, "apart": 2, "title": 0.5, "two_titles": 0.5})
-    markup += running_heads.running_head(style, header)
-    if header not in ("number", "apart"):
-        markup += running_heads.running_foot(style, chance.pick({"number": 9, "apart": 1}))
+    if chance.happens(0.3):
+        markup += pages.running_heads(style, page, header_probability=0.9)
+    elif chance.happens(0.65 if columns == 2 else 0.15):
+        markup += pages.page_numbers(style, "header", "right")
+    else:
+        markup += pages.page_numbers(style, "footer", "center")
 
-    part = chance.pick({"start": 2.4, "middle": 5.5, "end": 2.2})
+    part = chance.pick({"start": 3.5, "middle": 4, "end": 2.5})
     length = PAGES * columns * page.body.height
     if part == "start":
         if chance.happens(0.55):
-            markup += running_heads.side_tab(style, page, is_stamp=True)
-        blocks = [_floated(_front_matter(wide), "top", "parent"), body_text.heading(house, 0)]
-        blocks.append(body_text.paragraph(replace(house, footnote_probability=0.5)))
+            markup += pages.side_tab(style, page, is_stamp=True)
+        front = _front_matter(wide)
+        blocks = [_floated(front, "top", "parent"), body_text.heading(house, 0)]
+        if columns == 1 and chance.happens(0.35):  # The title has a page of its own.
+            notes = body_text.footnotes(house, first_number=1)
+            blocks[:1] = [front, Block(f"{notes.markup}#pagebreak()\n", page.body.height - front.height)]
+        else:
+            blocks.append(body_text.paragraph(replace(house, footnote_probability=0.5)))
     else:
         blocks = [body_text.continued_paragraph(house)]
         if columns == 2 and chance.happens(0.2):
@@ -56,11 +63,11 @@ def article(style: Style) -> str:
     weights = varied(chance, _BLOCKS)
     if not house.formula_probability:
         del weights[_derivation], weights[_theorem]
-    blocks.append(fill(house, weights, length * (chance.uniform(0, 0.6) if part == "end" else 1)))
+    blocks.append(fill(house, weights, length * (chance.uniform(0.2, 0.7) if part == "end" else 1)))
     if part == "end":
         format = replace(house.headings[0], decoration="")
         blocks.append(house.block(format, "section_header", chance.choice(["References", "Bibliography"])))
-        blocks.append(lists.bibliography(house, chance.randint(10, 30 * columns)))
+        blocks.append(lists.bibliography(house, chance.randint(12, 35 * columns)))
     return markup + join_blocks(blocks).markup
 
 
@@ -101,7 +108,9 @@ def _front_matter(house: House) -> Block:
     title = replace(
         line, size=chance.log_uniform(1.15, 2), is_bold=chance.happens(0.75), leading=0.55, below=1.2
     )
-    blocks = [house.block(title, "title", chance.choice([str, str.title])(words.phrase(5, 18)), 2)]
+    name = words.phrase(5, 18)
+    blocks = [Block(f"#v({chance.choice([0, 0, 25, 50])}pt)\n", 20)]
+    blocks.append(house.block(title, "title", chance.choice([name, name.title()]), 2))
     for _ in range(chance.pick({1: 4, 2: 1.5, 3: 0.5})):
         names = [
             f"{words.phrase(2).title()}#super[{chance.randint(1, 4)}]" for _ in range(chance.randint(1, 7))

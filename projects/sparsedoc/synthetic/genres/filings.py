@@ -5,7 +5,7 @@ from dataclasses import replace
 from sparsedoc.synthetic.house_style import body_text, displays, lists
 from sparsedoc.synthetic.house_style.formats import Format
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
-from sparsedoc.synthetic.house_style.running_heads import A4, LETTER, PAGES, page_settings
+from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES, page_settings
 from sparsedoc.synthetic.house_style.statements import statement
 from sparsedoc.synthetic.house_style.text_tables import contents, text_table
 from sparsedoc.synthetic.markup import LINE_BREAK, Block, join_blocks
@@ -16,8 +16,8 @@ _BLOCKS: dict[BlockMaker, float] = {
     body_text.paragraph: 5,
     body_text.section: 5,
     body_text.run_in_paragraphs: 0.7,
-    lists.introduced_list: 1.1,
-    displays.introduced_statement: 2,
+    lists.introduced_list: 0.6,
+    displays.introduced_statement: 2.6,
 }
 _CENTRED = Format(alignment="center", above=0.5, below=0.5)
 
@@ -51,14 +51,14 @@ def _page(
     house: House, weights: dict[BlockMaker, float], has_link: bool, is_short: bool, is_first: bool
 ) -> str:
     chance = house.chance
-    length = house.column.height * (chance.uniform(0.2, 0.62) if is_short else chance.uniform(0.45, 0.72))
+    length = house.column.height * (chance.uniform(0.2, 0.62) if is_short else chance.uniform(0.5, 0.8))
     blocks = []
     if has_link:
         colour = None if house.style.is_dark else "#0000ee"
         link = Format(colour=colour, effect="underline", is_bold=house.always("bold link", 0.5), below=2)
         blocks.append(house.block(link, "page_header", "Table of Contents"))
     kind = chance.pick(
-        {"text": 12, "statement": 2, "exhibits": 0.7, "contents": 0.3, "cover": 0.8 * is_first}
+        {"text": 12, "statement": 2, "exhibits": 0.7, "contents": 0.3, "cover": 1.5 * is_first}
     )
     if kind == "statement" or (kind == "text" and chance.happens(0.25)):
         lines = [house.style.words.phrase(2, 6).upper() for _ in range(chance.randint(1, 3))]

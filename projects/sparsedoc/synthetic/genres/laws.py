@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from sparsedoc.synthetic.flow import Area
-from sparsedoc.synthetic.house_style import body_text, lists, running_heads
+from sparsedoc.synthetic.house_style import body_text, lists, pages
 from sparsedoc.synthetic.house_style.formats import Format, literal
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
-from sparsedoc.synthetic.house_style.running_heads import A4, FOOTERS, HEADERS, LETTER, PAGES
+from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
 from sparsedoc.synthetic.house_style.text_tables import contents, text_table
 from sparsedoc.synthetic.logos import logo
 from sparsedoc.synthetic.markup import LINE_BREAK, Block, join_blocks
@@ -40,12 +40,11 @@ def law(style: Style) -> str:
         max_lines=0.7 * house.max_lines,
         footnote_probability=chance.choice([0, 0, 0.1, 0.2]),
     )
-    markup = running_heads.page_settings(style, page) + page_columns(columns, 14)
-    markup += running_heads.running_head(style, chance.pick(HEADERS | {"": 7, "stacked": 3}))
-    markup += running_heads.running_foot(style, chance.pick(FOOTERS | {"number": 14}))
+    markup = pages.page_settings(style, page) + page_columns(columns, 14)
+    markup += pages.running_heads(style, page, header_probability=0.5)
     weights = varied(chance, _BLOCKS)
     weights[_noted_article if has_margin_notes else _article] = 6
-    blocks = [_front_matter(house)] if chance.happens(0.25) else [_provisions(house)]
+    blocks = [_front_matter(house)] if chance.happens(0.35) else [_provisions(house)]
     blocks.append(fill(house, weights, (PAGES - 0.1) * columns * column.height))
     return f"{markup}#pad(left: {indent}pt)[{join_blocks(blocks).markup}]"
 
@@ -86,7 +85,7 @@ def _provisions(house: House) -> Block:
     """Returns numbered paragraphs. They are list items if they hang from their numbers, and else text."""
     chance = house.chance
     template = house.usual("provisions", ["({})", "({})", "{}.", "{}.", "4.{}"])
-    hangs = house.always("hanging provisions", 0.3)
+    hangs = house.always("hanging provisions", 0.25)
     hanging = replace(house.body, first=0, hanging=1.7 + house.marker_gap, above=0.5, below=0.5)
     count = chance.pick({1: 3, 2: 3, 3: 2, 5: 1})
     blocks = []
@@ -99,7 +98,7 @@ def _provisions(house: House) -> Block:
             blocks.append(lists.hanging_item(house, hanging, mark, house.sentences(lines), lines))
         else:
             blocks.append(body_text.paragraph(house, f"{mark}#h({min(house.marker_gap, 1):.1f}em);"))
-        if chance.happens(0.33):
+        if chance.happens(house.usual("points", [0.1, 0.2, 0.4])):
             blocks.append(lists.items(house, left=hanging.hanging if hangs else house.body.first))
     return join_blocks(blocks)
 
@@ -136,8 +135,8 @@ def _schedule(house: House) -> Block:
 _BLOCKS: dict[BlockMaker, float] = {
     body_text.paragraph: 1,
     _provisions: 1,
-    lists.introduced_list: 1,
-    lists.unmarked_entries: 0.2,
+    lists.introduced_list: 0.5,
+    lists.unmarked_entries: 0.3,
     body_text.quotation: 0.2,
-    _schedule: 0.45,
+    _schedule: 0.55,
 }

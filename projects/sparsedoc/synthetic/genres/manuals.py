@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from sparsedoc.synthetic import diagrams
 from sparsedoc.synthetic.flow import Area
-from sparsedoc.synthetic.house_style import body_text, displays, drawings, lists, running_heads
+from sparsedoc.synthetic.house_style import body_text, displays, drawings, lists, pages
 from sparsedoc.synthetic.house_style.formats import Format
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
-from sparsedoc.synthetic.house_style.running_heads import A4, FOOTERS, HEADERS, LETTER, PAGES
+from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
 from sparsedoc.synthetic.house_style.text_tables import contents, text_table
 from sparsedoc.synthetic.markup import Block, join_blocks
 from sparsedoc.synthetic.page_setup import PageGeometry, page_columns
@@ -36,10 +36,11 @@ def manual(style: Style) -> str:
         has_numbered_headings=chance.happens(0.4),
         max_lines=0.75 * house.max_lines,
     )
-    markup = running_heads.page_settings(style, page) + page_columns(columns, 18)
-    markup += running_heads.running_head(style, chance.pick(HEADERS | {"": 12}))
-    markup += running_heads.running_foot(style, chance.pick(FOOTERS | {"number": 2, "joined": 10}))
-    if chance.happens(0.04):
+    markup = pages.page_settings(style, page) + page_columns(columns, 18)
+    markup += pages.running_heads(style, page, header_probability=0.35, logo_probability=0.15)
+    if chance.happens(0.45):
+        markup += pages.titled_footer(style)
+    if chance.happens(0.025):
         return markup + _index(house.within(page.body.width / 3))
     weights = varied(chance, _BLOCKS)
     parts = [_opening(house)] if chance.happens(0.12) else []
@@ -98,14 +99,16 @@ def _picture(house: House) -> Block:
     block = displays.drawing(house, draw, width, height)
     if chance.happens(0.3):
         return displays.unbroken(block)
-    return displays.captioned(house, "Figure", block, is_above=house.always("captions above", 0.17))
+    return displays.captioned(house, "Figure", block, house.always("captions above", 0.17), max_lines=0.9)
 
 
 def _reference_table(house: House) -> Block:
     chance = house.chance
-    block = text_table(house.within(house.column.width, 0.93 * house.column.height), grid_probability=0.35)
+    room = house.within(house.column.width, 0.93 * house.column.height)
+    height = room.column.height * chance.uniform(0.5, 0.95) if chance.happens(0.3) else None
+    block = text_table(room, height, grid_probability=0.35)
     if chance.happens(0.6):
-        block = displays.captioned(house, "Table", block, is_above=True, max_lines=1)
+        block = displays.captioned(house, "Table", block, is_above=True, max_lines=0.8)
     return join_blocks([body_text.lead_in(house), block] if chance.happens(0.6) else [block])
 
 
@@ -138,7 +141,7 @@ def _example(house: House) -> Block:
     else:
         block = displays.commands(house, 25)
     if chance.happens(0.2):
-        block = displays.captioned(house, "Example", block, is_above=chance.happens(0.6), max_lines=1)
+        block = displays.captioned(house, "Example", block, is_above=chance.happens(0.6), max_lines=0.8)
     return join_blocks([body_text.lead_in(house), block])
 
 
@@ -146,10 +149,10 @@ _BLOCKS: dict[BlockMaker, float] = {
     body_text.paragraph: 5,
     body_text.section: 6,
     body_text.admonition: 1,
-    lists.introduced_list: 1.3,
-    _procedure: 1.3,
+    lists.introduced_list: 0.9,
+    _procedure: 1.1,
     _picture: 1,
-    _reference_table: 1.8,
+    _reference_table: 2.6,
     _definitions: 0.5,
     _example: 1.3,
     displays.table: 0.3,

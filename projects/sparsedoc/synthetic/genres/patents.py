@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from sparsedoc.synthetic import diagrams
+from sparsedoc.synthetic import diagrams, scientific_plots
 from sparsedoc.synthetic.canvas import Canvas
-from sparsedoc.synthetic.house_style import body_text, displays, drawings, lists, running_heads
+from sparsedoc.synthetic.house_style import body_text, displays, drawings, lists, pages
 from sparsedoc.synthetic.house_style.formats import Format, literal
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
-from sparsedoc.synthetic.house_style.running_heads import A4, LETTER, PAGES
+from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
 from sparsedoc.synthetic.house_style.text_tables import fitted_table
 from sparsedoc.synthetic.markup import Block, join_blocks, labelled_text
 from sparsedoc.synthetic.page_setup import PageGeometry, page_columns
@@ -35,23 +35,23 @@ def patent(style: Style) -> str:
         headings=(replace(heading, effect="upper"), heading, replace(heading, effect="underline")),
         max_lines=chance.uniform(9, 20),
     )
-    markup = running_heads.page_settings(style, page) + _header(house, columns)
+    markup = pages.page_settings(style, page, 0.6) + _header(house, columns)
     part = chance.pick(
-        {"front": 1.1 * columns, "description": 5, "claims": 2, "sheets": 1.3, "molecules": 0.9}
+        {"front": 1.8 * columns, "description": 5, "claims": 1.5, "sheets": 1.3, "molecules": 0.9}
     )
     if part == "sheets":
         return markup + "#pagebreak()\n".join(_sheet(house.within(page.body.width)) for _ in range(PAGES))
     if part == "front":
         markup += f"#page(header: none)[{_front_page(house, page.body.width)}]\n"
     if columns == 1:
-        markup += running_heads.running_foot(style, "number")
+        markup += pages.page_numbers(style, "footer", "center")
     if chance.happens(0.6):
         markup += _line_numbers(house, page, columns)
     weights = varied(chance, _BLOCKS)
     if part in ("claims", "molecules"):
         weights = {_claim: 1} if part == "claims" else {_molecules: 3, _paragraph: 1}
-    pages = PAGES - (part == "front")
-    body = fill(house, weights, pages * columns * page.body.height)
+    page_count = PAGES - (part == "front")
+    body = fill(house, weights, page_count * columns * page.body.height)
     return markup + page_columns(columns, gutter) + body.markup
 
 
@@ -147,7 +147,8 @@ def _molecules(house: House) -> Block:
     width = min(house.column.width, 260)
     count = chance.randint(1, 3)
     figures = [
-        displays.drawing(house, drawings.molecule, width, chance.uniform(60, 135)) for _ in range(count)
+        displays.drawing(house, scientific_plots.molecules, width, chance.uniform(60, 170))
+        for _ in range(count)
     ]
     return join_blocks([displays.unbroken(figure) for figure in figures])
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sparsedoc.synthetic.house_style import body_text, displays, lists, running_heads
+from sparsedoc.synthetic.house_style import body_text, displays, lists, pages
 from sparsedoc.synthetic.house_style.formats import Format, literal
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
-from sparsedoc.synthetic.house_style.running_heads import A4, FOOTERS, HEADERS, LETTER, PAGES
+from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
 from sparsedoc.synthetic.house_style.text_tables import contents, text_table
 from sparsedoc.synthetic.markup import LINE_BREAK, Block, join_blocks, rgb
 from sparsedoc.synthetic.page_setup import PageGeometry
@@ -33,12 +33,10 @@ def tender(style: Style) -> str:
         max_lines=chance.uniform(4, 8),
         footnote_probability=chance.choice([0, 0.1, 0.25]),
     )
-    markup = running_heads.page_settings(style, page)
-    header = chance.pick({"": 2, "title": 1, "stacked": 1} if has_logo else HEADERS)
-    markup += running_heads.running_head(style, header, chance.uniform(24, 44) if has_logo else 0)
-    markup += running_heads.running_foot(style, chance.pick(FOOTERS | {"stacked": 2}))
+    markup = pages.page_settings(style, page)
+    markup += pages.running_heads(style, page, 1 if has_logo else 0.45, logo_probability=float(has_logo))
     openings: dict[BlockMaker, float] = {
-        _cover: 1,
+        _cover: 1.4,
         _letterhead: 1,
         _contents_page: 0.4,
         body_text.continued_paragraph: 3,

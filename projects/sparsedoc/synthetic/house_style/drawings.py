@@ -1,10 +1,8 @@
-"""Black line drawings of patents and manuals: machine parts with reference numbers, and molecules."""
+"""Black line drawings of patents and manuals: machine parts with reference numbers."""
 
 import math
 
 from sparsedoc.synthetic.canvas import Canvas, Point, point_on_circle
-
-_GROUPS = ("O", "OH", "N", "NH", "CH3", "F", "Cl", "S", "R1", "CF3", "OMe")
 
 
 def machine_part(canvas: Canvas) -> None:
@@ -52,39 +50,3 @@ def _draw_cuboid(canvas: Canvas, corner: Point, width: float, height: float, sla
     elif chance.happens(0.4):  # Hatching marks a section.
         for step in range(int(width / 5) - 1):
             canvas.line([(left + 5 * step, top + height), (left + 5 * step + 8, top)], weight=0.4)
-
-
-def molecule(canvas: Canvas) -> None:
-    """Draws a structural formula: rings that are joined by zigzag chains, with groups at some corners."""
-    chance = canvas.style.chance
-    bond = min(chance.uniform(10, 15), canvas.height / 5)
-    x = 2 * bond + chance.uniform(0, 0.15) * canvas.width
-    y = canvas.height / 2
-    canvas.text(canvas.width - 12, 6, f"({chance.randint(1, 99)})" if chance.happens(0.5) else "")
-    while x < canvas.width - 4 * bond:
-        centre = (x + bond, y)
-        _draw_ring(canvas, centre, bond)
-        for direction in (-1, 1):
-            if chance.happens(0.35) and 4.5 * bond < canvas.height / 2 + direction * (canvas.height / 2 - y):
-                _draw_ring(canvas, (centre[0], y + direction * math.sqrt(3) * bond), bond)
-        x += 2 * bond
-        chain = [(x, y)]
-        for step in range(chance.randint(1, 4)):
-            x = min(x + 0.87 * bond, canvas.width - bond)
-            y += bond * (0.5 if step % 2 == (y > canvas.height / 2) else -0.5)
-            chain.append((x, y))
-            if chance.happens(0.3):
-                canvas.line([(x, y), (x, y - 0.8 * bond)])
-                canvas.text(x, y - 1.2 * bond, chance.choice(_GROUPS))
-        canvas.line(chain)
-    canvas.text(x + 1, y, chance.choice(_GROUPS), anchor="start")
-
-
-def _draw_ring(canvas: Canvas, centre: Point, bond: float) -> None:
-    angles = [math.tau * corner / 6 for corner in range(7)]
-    canvas.line([point_on_circle(centre, bond, angle) for angle in angles])
-    if canvas.style.chance.happens(0.7):
-        for corner in (0, 2, 4):
-            canvas.line(
-                [point_on_circle(centre, 0.78 * bond, angle) for angle in angles[corner : corner + 2]]
-            )

@@ -37,14 +37,14 @@ def items(house: House, depth: int = 0, left: float = 0, between: BlockMaker | N
     format = replace(house.item, left=left + house.item.left * (depth == 0))
     format = replace(format, hanging=marker_width(house, pattern))
     max_lines = chance.log_uniform(0.35, 0.6 * house.max_lines)
-    nesting_probability = chance.choice([0, 0, 0.3]) if depth < 2 and house.letters > 45 else 0
+    nesting_probability = chance.choice([0, 0, 0, 0.3]) if depth < 2 and house.letters > 45 else 0
     has_terms = chance.happens(0.12)
     ending = chance.choice([".", ".", ";", ""])
     inner_left = format.left + format.hanging
     inner = house.within(house.column.width - inner_left * house.style.font_size)
 
     blocks = []
-    for number in range(1, 1 + round(chance.log_uniform(2, 9 if depth == 0 else 5))):
+    for number in range(1, 1 + round(chance.log_uniform(2, 8 if depth == 0 else 4))):
         lines = max_lines * chance.uniform(0.3, 1)
         term = f"#strong[{house.style.words.phrase(1, 3)}:] " if has_terms else ""
         text = term + inner.sentences(lines, ending)

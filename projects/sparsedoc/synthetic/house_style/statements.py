@@ -38,7 +38,7 @@ class _Look:
         colour = chance.pick({style.ink: 5, strong: 2, "#999999": 1})
         return cls(
             size=min(10, style.font_size * chance.uniform(0.8, 1)),
-            padding=chance.log_uniform(0.24, 0.55),
+            padding=chance.log_uniform(0.24, 0.55) if chance.happens(0.9) else chance.uniform(0.55, 1.1),
             gap=chance.choice([0, 0.6, 1.2]),
             rule=f"{chance.log_uniform(0.3, 0.9):.2f}pt + {rgb(colour)}",
             rules=chance.pick({"amounts": 5, "sums": 4, "rows": 2, "none": 0.6}),

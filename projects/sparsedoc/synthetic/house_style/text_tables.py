@@ -25,6 +25,7 @@ def text_table(house: House, height: float | None = None, grid_probability: floa
     look = style.habit("text tables")
     height = height or house.column.height * chance.log_uniform(0.07, 0.8)
     size = style.font_size * look.uniform(0.82, 1)
+    paragraph_space = look.uniform(0.7, 1.4)
     padding = look.uniform(0.28, 0.65)
     ruling = "grid" if look.happens(grid_probability) else look.pick({"open": 5, "rows": 2, "columns": 1})
     count = min(chance.pick({2: 6, 3: 3, 4: 1.5, 5: 1, 6: 0.7}), max(2, int(house.letters / 16)))
@@ -48,15 +49,19 @@ def text_table(house: House, height: float | None = None, grid_probability: floa
         lines_left -= lines + 1.6 * padding - 0.4
 
     header_fill = "none"
+    header_ink = style.ink
     if chance.happens(0.9 if ruling != "grid" else 0.75):
         header_fill = look.pick({"none": 5, rgb(style.tint()): 2.5 if ruling != "open" else 0.5})
+        if ruling != "open" and look.happens(0.2):
+            header_fill = rgb(style.with_chance(look).accent())
+            header_ink = style.ink_on_accent
         titles = [style.words.phrase_within(min(chance.uniform(6, 16), width)) for width in letters]
-        rows.insert(0, "".join(f"strong[{title}], " for title in titles))
+        rows.insert(0, "".join(f"text(fill: {rgb(header_ink)}, strong[{title}]), " for title in titles))
     columns = "".join(f"{share:.2f}fr, " for share in shares)
     justify = "true" if house.body.is_justified and count < 4 else "false"
     code = (
         f"{{ set text(size: {size:.1f}pt); set block(spacing: 1.1em); "
-        f"set par(leading: 0.5em, spacing: {look.uniform(0.7, 1.4):.1f}em, justify: {justify}); "
+        f"set par(leading: 0.5em, spacing: {paragraph_space:.1f}em, justify: {justify}); "
         f"table(columns: ({columns}), inset: (x: 0.45em, y: {padding:.2f}em), "
         f"fill: (x, y) => if y == 0 {{ {header_fill} }}, "
         f"stroke: {_stroke(house, ruling, len(rows), chance.happens(0.75))},\n{''.join(rows)}) }}"
