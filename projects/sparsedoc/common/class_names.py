@@ -1,5 +1,6 @@
 """Classes are identified by name, whatever the letter case, spacing or Unicode form."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +8,11 @@ from collections.abc import Iterable, Sequence
 def class_key(name: str) -> str:
     """Returns a key that is equal for all spellings of a class."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def is_table(name: str) -> bool:
+    """Whether "table" is a word of a class's name, as in borderless_table."""
+    return "table" in re.split(r"[\W_]+", class_key(name))
 
 
 def distinct_classes(names: Iterable[str]) -> list[str]:

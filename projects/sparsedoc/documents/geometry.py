@@ -16,7 +16,7 @@ def transform_boxes(boxes: np.ndarray, affine: np.ndarray) -> np.ndarray:
 
 def enclosing_box(boxes: np.ndarray) -> np.ndarray:
     """Returns the box around one or more (n, 4) boxes."""
-    return np.r_[boxes[:, :2].min(0), boxes[:, 2:].max(0)]
+    return np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)])
 
 
 def box_centres(boxes: np.ndarray) -> np.ndarray:

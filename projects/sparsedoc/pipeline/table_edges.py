@@ -16,6 +16,7 @@ _LONGEST_CUT_OFF = 8  # A phrase that runs further out of the box is another col
 _PADDING = 0.2  # Around text, so that a crop shows whole letters.
 _LOOSEST = 1.5
 _DOUBLE_RULE = 0.4
+_UPSIDE_DOWN = np.array([(1, 0, 0, 0), (0, 0, 0, -1), (0, 0, 1, 0), (0, -1, 0, 0)], float)
 
 
 def table_box(box: np.ndarray, marks: Marks, font: float) -> np.ndarray:
@@ -121,4 +122,4 @@ def _row_span(
 
 
 def _upside_down(boxes: np.ndarray) -> np.ndarray:
-    return boxes[..., [0, 3, 2, 1]] * (1, -1, 1, -1)
+    return boxes @ _UPSIDE_DOWN

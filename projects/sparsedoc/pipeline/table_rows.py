@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsedoc.documents.geometry import enclosing_box
+from sparsedoc.pipeline.analysis.marks import enclosing_runs
 
 _CAPTION_OR_NOTE = re.compile(
     r"(tab(le|elle|la|ela|ella|leau|el)?|exhibit|schedule|cuadro|таблица|表)\.?([\dIVX]|[A-Z][\d.:-])"
@@ -49,12 +49,12 @@ def group_lines(phrases: np.ndarray, texts: Sequence[str]) -> list[Line]:
     shrink = 0.25 * (phrases[:, 3] - phrases[:, 1])  # Descenders reach below the next line's ascenders.
     order = np.argsort(phrases[:, 1] + shrink)
     reached = np.maximum.accumulate((phrases[:, 3] - shrink)[order])
-    starts = np.flatnonzero((phrases[:, 1] + shrink)[order][1:] > reached[:-1] + 0.25) + 1
-    lines = []
-    for members in np.split(order, starts):
-        members = members[np.argsort(phrases[members, 0])]
-        lines.append(Line(enclosing_box(phrases[members]), phrases[members], texts[members[0]]))
-    return lines
+    starts_line = np.r_[True, (phrases[:, 1] + shrink)[order][1:] > reached[:-1] + 0.25]
+    order = order[np.lexsort((phrases[order, 0], starts_line.cumsum()))]
+    starts = np.flatnonzero(starts_line)
+    boxes = enclosing_runs(phrases[order], starts)
+    members = np.split(phrases[order], starts[1:])
+    return list(map(Line, boxes, members, (texts[index] for index in order[starts])))
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,9 @@ class TableEnd:
         values = line.phrases[line.phrases[:, 0] > self.box[0] + _STUB_SHARE * self._width]
         if len(line.phrases) < 2 or not len(values) or (self._is_prose(line) and not self._holds_prose):
             return False
-        if line.box[0] < self.box[0] - 1 or line.box[2] > self.box[2] + 1:
+        # A heading may be wider than its column, but no phrase lies beside the table.
+        centres = line.phrases[:, ::2].mean(1)
+        if centres[0] < self.box[0] or centres[-1] > self.box[2]:
             return False
         aligned = self._are_aligned(values)
         if self.is_top:  # Headings often span columns, but a title above a rule is not one.

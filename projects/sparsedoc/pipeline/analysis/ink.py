@@ -37,9 +37,13 @@ class GreyPage(NamedTuple):
 
 
 def paper_shade(pixels: np.ndarray) -> np.ndarray:
-    """Returns the usual value of a page's pixels, for each channel if they have several."""
+    """Returns the value of a page's ground, for each channel if it has several.
+
+    That is the upper quartile, so that paper is light unless nearly all of the page is dark.
+    """
     step = max(1, min(pixels.shape[:2]) // 40)
-    return np.median(pixels[::step, ::step], axis=(0, 1)).astype(np.uint8)
+    values = pixels[::step, ::step].reshape(-1, *pixels.shape[2:])
+    return np.sort(values, axis=0, kind="stable")[3 * len(values) // 4]
 
 
 def ink_contrast(grey: np.ndarray, stroke: int) -> np.ndarray:

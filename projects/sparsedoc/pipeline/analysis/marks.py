@@ -11,7 +11,7 @@ from sparsedoc.documents.text_layer import TextLayer
 from sparsedoc.pipeline.analysis.ink import GreyPage, ink_contrast
 
 # In font sizes.
-_WORD_GAP = 0.9  # Words that are nearer are one phrase.
+WORD_GAP = 0.9  # Words that are nearer are one phrase.
 _SHORTEST_INK_RULE = 2.5
 _RULE_JOINT = 0.25
 # In grey levels. A hairline is faint, and must not fall into pieces that pass for letters.
@@ -40,7 +40,7 @@ class Marks(NamedTuple):
 
 
 def marks_from_text(
-    text: TextLayer, area: np.ndarray, rotation: int, font: float, gap: float = _WORD_GAP
+    text: TextLayer, area: np.ndarray, rotation: int, font: float, gap: float = WORD_GAP
 ) -> Marks:
     """Returns the marks of a text layer within an area. Letters less than `gap` fonts apart are joined."""
     upright = upright_matrix(rotation)
@@ -53,7 +53,7 @@ def marks_from_text(
     is_level = np.maximum(after[:, 1], before[:, 1]) - np.minimum(after[:, 3], before[:, 3]) < 0.5 * font
     is_level &= np.abs(after[:, 3] - before[:, 3]) < 0.75 * font
     starts = np.flatnonzero(np.r_[True, ~(is_next & is_level)])[: len(boxes)]
-    phrases = _enclosing_runs(boxes, starts)
+    phrases = enclosing_runs(boxes, starts)
     letters = "".join(map(chr, characters.codes[near].tolist()))
     texts = [letters[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
 
@@ -71,7 +71,7 @@ def marks_from_ink(grey: GreyPage, area: np.ndarray, rotation: int, font: float)
     length = round(_SHORTEST_INK_RULE * ink.font) | 1
     horizontal, vertical = (_rule_mask(ink.contrast, shape) for shape in ((1, length), (length, 1)))
     letters = cv2.subtract(ink.mask, cv2.dilate(horizontal | vertical, np.ones((3, 3), np.uint8)))
-    phrases = ink.blots(letters, _WORD_GAP, 0)
+    phrases = ink.blots(letters, WORD_GAP, 0)
     joint = 2 * _RULE_JOINT
     return Marks(phrases, ink.blots(horizontal, joint, 0), ink.blots(vertical, 0, joint), [""] * len(phrases))
 
@@ -122,7 +122,8 @@ def transposed(boxes: np.ndarray) -> np.ndarray:
     return boxes[..., [1, 0, 3, 2]]
 
 
-def _enclosing_runs(boxes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def enclosing_runs(boxes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Returns the box around each run of boxes, given the index at which each starts."""
     if not len(boxes):
         return boxes
     return np.hstack([np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)])
@@ -140,4 +141,4 @@ def _joined_rules(rules: np.ndarray, joint: float) -> np.ndarray:
     offsets = level[order] * (np.ptp(rules[:, [0, 2]]) + 2 * joint + 1)
     reached = np.maximum.accumulate(rules[:, 2] + offsets)
     starts = np.flatnonzero(np.r_[True, (rules[:, 0] + offsets)[1:] > reached[:-1] + joint])
-    return _enclosing_runs(rules, starts)
+    return enclosing_runs(rules, starts)

@@ -8,6 +8,7 @@ import numpy as np
 _STRIP = 48  # pixels
 _STEEPEST = 8.0  # degrees
 _LEAST_GAIN = 1.12  # How much better than level the lines must match at their slope.
+_LEAST_DEVIATIONS = 5  # And how much better than strips of noise would.
 _STRIPS_APART = 4  # For the finer measure.
 
 
@@ -26,7 +27,8 @@ def skew_angle(grey: np.ndarray) -> float:
     shift, _ = _best_shift(changes, 1, np.arange(-reach, reach + 1))
     apart = min(_STRIPS_APART, strips - 2)
     shift, best = _best_shift(changes, apart, round(shift * apart) + np.arange(-3, 4))
-    if best <= _LEAST_GAIN * max(_match(changes, apart, 0), 0):
+    by_chance = np.square(changes).mean() * math.sqrt(changes[:, apart:].size)  # one standard deviation
+    if best <= max(_LEAST_GAIN * _match(changes, apart, 0), _LEAST_DEVIATIONS * by_chance):
         return 0.0
     return math.degrees(math.atan(shift / (apart * _STRIP)))
 

@@ -5,19 +5,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparsedoc.common.class_names import class_positions
+from sparsedoc.common.class_names import class_positions, is_table
 from sparsedoc.inference.detections import box_areas, box_overlaps, select_detections
 from sparsedoc.inference.runtime import Runtime
 from sparsedoc.pipeline.looking import as_objects, detect_in
 from sparsedoc.pipeline.state import Look, PageState
 from sparsedoc.schema.result import PageObject
 
-_NEAR_THE_EDGE = 0.035  # of the page's side
-_WHOLE_IMAGE = 0.7
+# As shares of the page's side.
+_AT_THE_EDGE = 0.012
+_NEAR_THE_EDGE = 0.035
 _MARGIN = 0.14
-_PAGE_WIDTH = 68  # in font sizes
+# As shares of its area.
+_MOST_OF_THE_IMAGE = 0.55
+_WHOLE_IMAGE = 0.7
+# In font sizes.
+_PAGE_WIDTH = 68
 _SMALLEST_PAGE = 32
-_PAGE_SHAPE = 1.3
+
+_PAGE_SHAPE = 1.3  # Its height over its width.
+_LONGEST_SHAPE = 1.43
+_LEAST_TEXT = 4  # patches. A picture with less is no table that the first look has mistaken.
 
 
 @dataclass(frozen=True)
@@ -36,14 +44,14 @@ class Reframe:
         own = [item for item in page.objects if item.label in snapping]
         rotation = page.looks[0].rotation
         is_tiled = page.looks[0].window != page.box
-        if not snapping or is_tiled or not (_is_small(page) or any(_at_the_edge(item, page) for item in own)):
+        if not snapping or is_tiled or not (_is_small(page) or any(_is_cramped(item, page) for item in own)):
             return page
         raw = detect_in(self.runtime, page.picture, Look(page.box, _canvas(page, rotation), rotation))
         found = as_objects(select_detections(raw, self.thresholds, card.selection), card.classes, rotation)
         better = [item for item in found if item.label in snapping]
         if len(own) == 1 and _share(own[0], page) > _WHOLE_IMAGE:
             # The image is one object. The second look may mend its edges or its class, but not divide it.
-            better = [item for item in better if _share(item, page) > 0.55]
+            better = [item for item in better if _share(item, page) > _MOST_OF_THE_IMAGE]
         others = [
             item for item in page.objects if item.label not in snapping or not _is_replaced(item, better)
         ]
@@ -57,12 +65,17 @@ def _share(item: PageObject, page: PageState) -> float:
 def _is_small(page: PageState) -> bool:
     font = page.samples.usual_size()
     width, height = page.box[2:]
-    return font is None or min(width, height) < _SMALLEST_PAGE * font
+    return font is not None and min(width, height) < _SMALLEST_PAGE * font
 
 
-def _at_the_edge(item: PageObject, page: PageState) -> bool:
+def _is_cramped(item: PageObject, page: PageState) -> bool:
+    """Whether an object lacks margins. Narrow ones, and photographs that bleed off a page, are ordinary."""
     margins = np.abs(np.subtract(item.box, page.box)) / (page.box[2:] * 2)
-    return bool(margins.min() < _NEAR_THE_EDGE)
+    least = margins.reshape(2, 2).min(0)  # across and down
+    is_most = least.min() < _NEAR_THE_EDGE and _share(item, page) > _MOST_OF_THE_IMAGE
+    if is_table(item.label):
+        return bool(is_most or least.min() < _AT_THE_EDGE or least.max() < _NEAR_THE_EDGE)
+    return bool(is_most and page.samples.within(item.box).votes().sum() >= _LEAST_TEXT)
 
 
 def _canvas(page: PageState, rotation: int) -> tuple[float, float, float, float]:
@@ -72,7 +85,7 @@ def _canvas(page: PageState, rotation: int) -> tuple[float, float, float, float]
     font = (page.samples.usual_size() or 0) * page.grey.scale.mean()
     width = max(sides[0] * (1 + 2 * _MARGIN), min(_PAGE_WIDTH * font, 3 * sides[0]))
     height = max(sides[1] * (1 + 2 * _MARGIN), _PAGE_SHAPE * width)
-    width = max(width, height / _PAGE_SHAPE / 1.1)
+    width = max(width, height / _LONGEST_SHAPE)
     margins = ((width, height) - sides)[order] / 2 / page.grey.scale
     return tuple(np.add(page.box, np.r_[-margins, margins]).tolist())
 

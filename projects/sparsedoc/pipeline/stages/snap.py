@@ -1,31 +1,24 @@
 """Moving boxes' edges to those of what they hold."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparsedoc.common.class_names import class_key
-from sparsedoc.documents.geometry import (
-    box_centres,
-    enclosing_box,
-    points_within,
-    transform_boxes,
-    upright_matrix,
-)
+from sparsedoc.common.class_names import class_key, is_table
+from sparsedoc.documents.geometry import box_centres, points_within, transform_boxes, upright_matrix
 from sparsedoc.inference.detections import box_areas, box_overlaps
 from sparsedoc.pipeline.analysis.marks import Marks, ink_words, marks_from_ink, marks_from_text
 from sparsedoc.pipeline.state import PageState
 from sparsedoc.pipeline.table_edges import table_box
+from sparsedoc.pipeline.word_edges import FARTHEST_MOVE, OUTWARDS, uncut_box
 from sparsedoc.schema.result import PageObject
 
 _FEWEST_CHARACTERS = 8  # With fewer in its text layer, an object is a picture.
 # A rule that runs on to the end of this is too long to pass for the table's.
 _SEARCHED = np.array((0.6, 0.15))  # How far around a box marks are sought, as a share of its sides.
 _LEAST_SEARCHED = 6  # font sizes
-_FARTHEST_MOVE = 2  # font sizes, for objects other than tables
-_LETTER_GAP = 0.2
+_LETTER_GAP = 0.2  # font sizes
 _SAME_IOU = 0.8
 _FONTS_ACROSS_A_PAGE = 60  # For a page with too little text to measure.
 
@@ -56,47 +49,33 @@ def _are_one(first: PageObject, second: PageObject) -> bool:
 
 
 def _snapped(item: PageObject, all_boxes: np.ndarray, page: PageState) -> PageObject:
+    """Returns the object with its box fitted, given the boxes of all the page's objects that snap."""
     box = np.array(item.box)
     font = page.samples.within(box).usual_size() or page.samples.usual_size()
     font = font or min(page.box[2:]) / _FONTS_ACROSS_A_PAGE
     upright = upright_matrix(item.rotation)
     (given,) = transform_boxes(box[None], upright)
-    if "table" in re.split(r"[\W_]+", class_key(item.label)):
+    if is_table(item.label):
         # What another object holds is not this one's, unless the two overlap.
         is_apart = box_overlaps(box, all_boxes)[0] < 0.1 * np.minimum(box_areas(box), box_areas(all_boxes))
         others = transform_boxes(all_boxes[is_apart], upright)
         fitted = table_box(given, _marks(item, page, font).outside(others), font)
     else:
-        fitted = _uncut(given, item, page, font)
+        fitted = uncut_box(given, _words(item, page, font), font)
     (on_page,) = transform_boxes(fitted[None], upright.T).clip(0, page.box[2:] * 2)
     return replace(item, box=tuple(on_page.tolist()))
 
 
-def _uncut(box: np.ndarray, item: PageObject, page: PageState, font: float) -> np.ndarray:
-    """Moves the edges of an upright box, by little, so that each word is wholly inside or outside."""
-    reach = _FARTHEST_MOVE * font * np.array((-1, -1, 1, 1))
-    area = item.box + 2 * reach
+def _words(item: PageObject, page: PageState, font: float) -> np.ndarray:
+    """Returns the upright boxes of the words in and around an object."""
+    area = item.box + 2 * FARTHEST_MOVE * font * OUTWARDS
     if page.text is not None and len(page.text.characters.codes):
-        words = marks_from_text(page.text, area, item.rotation, font, _LETTER_GAP).phrases
-    else:
-        words = ink_words(page.grey, area, item.rotation, font, _LETTER_GAP)
-    shared, _ = box_overlaps(box, words)
-    within_reach = box_overlaps(box + reach, words)[0] >= 0.999 * box_areas(words)
-    is_inside = (shared >= 0.5 * box_areas(words)) & (shared > 0)
-    held = words[is_inside & within_reach]
-    box = enclosing_box(np.vstack([box, held]))
-    core = enclosing_box(np.vstack([np.tile(box_centres(box[None]), 2), held]))
-    for word in words[~is_inside & (shared > 0)]:
-        # The edge that need move least gives way, if that cuts nothing that belongs inside.
-        edges = word[[2, 3, 0, 1]]
-        moves = np.where((core - edges) * (1, 1, -1, -1) >= 0, (edges - box) * (1, 1, -1, -1), np.inf)
-        side = moves.argmin()
-        if 0 < moves[side] <= _FARTHEST_MOVE * font:
-            box[side] = edges[side]
-    return box
+        return marks_from_text(page.text, area, item.rotation, font, _LETTER_GAP).phrases
+    return ink_words(page.grey, area, item.rotation, font, _LETTER_GAP)
 
 
 def _marks(item: PageObject, page: PageState, font: float) -> Marks:
+    """Returns the phrases and rules in and around a table, from the text layer if that has its text."""
     box = np.array(item.box)
     shares = _SEARCHED[::-1] if item.rotation % 180 else _SEARCHED
     reach = np.maximum(shares * (box[2:] - box[:2]), _LEAST_SEARCHED * font)

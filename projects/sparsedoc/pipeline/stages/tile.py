@@ -9,12 +9,12 @@ from sparsedoc.pipeline.tiling import split_look
 
 _PAGE_SHAPE = 1.35  # A tile's height over its width.
 _LONGEST_SHAPE = 2.0
-# In font sizes. A4 in ten-point type is 60 wide, and a newspaper's page 120.
-_WIDEST_PAGE = 135
+# In font sizes. A4 in ten-point type is 60 wide.
+_WIDEST_PAGE = 110
 _WIDTH_OF_A_TILE = 65
 _NARROWEST_TILE = 45  # So that a till receipt is not cut into many.
 _LEAST_GAP = 4.5
-_SMALLEST_FONT = 5  # in points or the file's own pixels. A closer look shows nothing of a smaller one.
+_SMALLEST_FONT = 6  # in points or the file's own pixels. Small print does not make a poster of an A4 page.
 _MOST_TILES = 400
 
 
