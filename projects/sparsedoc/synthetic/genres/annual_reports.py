@@ -13,7 +13,7 @@ from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varie
 from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
 from sparsedoc.synthetic.house_style.statements import statement
 from sparsedoc.synthetic.house_style.text_tables import contents, text_table
-from sparsedoc.synthetic.markup import Block, join_blocks, rgb
+from sparsedoc.synthetic.markup import Block, join_blocks, labelled_at_edge, rgb
 from sparsedoc.synthetic.page_setup import PageGeometry, coloured_edge
 from sparsedoc.synthetic.photographs import photograph
 from sparsedoc.synthetic.signatures import signature
@@ -30,6 +30,7 @@ _REVIEW = _PROSE | {
     features.photo: 0.6,
     features.chart: 0.6,
     features.pull_quote: 0.3,
+    features.standfirst: 0.2,
     features.panel: 0.3,
     displays.introduced_statement: 0.6,
 }
@@ -67,7 +68,13 @@ def annual_report(style: Style) -> str:
         half = house.within(page.body.width / 2 - page.margin_x)
         facing = [f"[{chance.pick(_FLAT_PAGES)(half)}]" for _ in range(2)]
         return f"{markup}#grid(columns: (1fr, 1fr), gutter: {2 * page.margin_x:.0f}pt, {', '.join(facing)})"
+    if chance.happens(0.2):  # Designers like one wide margin.
+        extra = chance.uniform(30, 110)
+        house = house.within(page.body.width - extra)
+        side = chance.choice(["left", "left", "right"])
+        markup += f"#set page(margin: ({side}: {page.margin_x + extra:.0f}pt))\n"
     kinds = _FLAT_PAGES | {_columns_page: 4.5, partial(_picture_page, paper=paper): 0.8}
+    kinds[partial(_bleeding_photo_page, page=page)] = 0.7
     return markup + "#pagebreak(weak: true)\n".join(chance.pick(kinds)(house) for _ in range(PAGES))
 
 
@@ -97,7 +104,22 @@ def _in_column(house: House, weights: dict[BlockMaker, float], length: float) ->
 
 
 def _prose_columns(house: House, count: int, length: float) -> Block:
-    return side_by_side(house, [1] * count, [partial(_in_column, weights=_PROSE, length=length)] * count)
+    """Returns text that runs through columns of equal height, which is about `length`."""
+    width = house.column.column(count, GUTTER).width
+    # Short paragraphs keep the whole close to the length that was asked for.
+    inner = replace(house.within(width), max_lines=min(house.max_lines, 3 + length / 40))
+    body = _in_column(inner, _PROSE, 0.85 * count * length)
+    # Lines that stay with their neighbours leave gaps at the columns' feet, which need some spare room.
+    spare = 2.5 * house.style.line_height * (count > 1)
+    height = f"measure(block(width: {width:.1f}pt, body)).height / {count} + {spare:.0f}pt"
+    columns = f"columns({count}, gutter: {GUTTER}pt, body)"
+    code = f"let body = [{body.markup}]; block(height: {height}, breakable: false, spacing: 1.5em, {columns})"
+    return Block(f"#context {{ {code} }}\n", body.height / count + spare)
+
+
+def _statement_under_columns(house: House) -> Block:
+    text = _prose_columns(house, 2, house.chance.uniform(45, 140))
+    return join_blocks([text, displays.introduced_statement(house)])
 
 
 def _notes_page(house: House) -> str:
@@ -106,7 +128,7 @@ def _notes_page(house: House) -> str:
     heading = _page_heading(house, 0.3)
     weights = _PROSE | {displays.introduced_statement: 11, lambda inner: text_table(inner, 150): 0.4}
     if chance.happens(0.2):
-        weights = {displays.introduced_statement: 2, lambda inner: _prose_columns(inner, 2, 40): 1}
+        weights = {displays.introduced_statement: 1, _statement_under_columns: 1}
     length = house.column.height * chance.uniform(0.55, 0.88) - heading.height
     return heading.markup + fill(house, varied(chance, weights), length).markup
 
@@ -134,7 +156,11 @@ def _columns_page(house: House) -> str:
     count = chance.pick({2: 6, 3: 3, 4: 0.3})
     top = [_page_heading(house, 0.45)]
     if chance.happens(0.3):
-        top.append(chance.choice([features.photo, features.row_of_pictures, features.pull_quote])(house))
+        top.append(
+            chance.choice(
+                [features.photo, features.row_of_pictures, features.pull_quote, features.standfirst]
+            )(house)
+        )
     head = join_blocks(top)
     column = house.column.column(count, GUTTER)
     length = (column.height - head.height) * (count - chance.uniform(0.1, 0.55))
@@ -159,13 +185,44 @@ def _bands_page(house: House) -> str:
     """Returns rows of pictures or key figures between bands of text in columns."""
     chance = house.chance
     count = chance.randint(2, 3)
-    weights: dict[BlockMaker, float] = {
-        features.row_of_pictures: 3,
-        lambda inner: _prose_columns(inner, count, chance.uniform(60, 180)): 3,
-        lambda inner: side_by_side(inner, [1] * (count + 1), [features.key_figure] * (count + 1)): 0.7,
-        displays.introduced_statement: 1,
+    rows: dict[BlockMaker, float] = {
+        features.row_of_pictures: 4,
+        lambda inner: side_by_side(inner, [1] * (count + 1), [features.key_figure] * (count + 1)): 1,
+        features.photo: 1,
     }
-    return _page_heading(house, 0.5).markup + fill(house, weights, 0.7 * house.column.height).markup
+    heading = _page_heading(house, 0.5)
+    row = chance.pick(rows)(house)
+    length = 0.8 * (house.column.height - heading.height - row.height)
+    above, below = chance.choice([(1, 0), (0, 1), (0.45, 0.45)])
+    first, second = (
+        _prose_columns(house, count, share * length).markup if share else "" for share in (above, below)
+    )
+    return heading.markup + first + row.markup + second
+
+
+def _profiles_page(house: House) -> str:
+    return (
+        _page_heading(house, 0.6).markup
+        + fill(house, {features.profile: 1}, 0.6 * house.column.height).markup
+    )
+
+
+def _bleeding_photo_page(house: House, page: PageGeometry) -> str:
+    """Returns text in columns under a photograph that runs off the top of the page."""
+    chance = house.chance
+    width = page.paper.width * chance.choice([1, chance.uniform(0.4, 0.7)])
+    height = page.paper.height * chance.uniform(0.15, 0.55)
+    canvas = Canvas(house.style, width, height)
+    photograph(canvas)
+    side, outwards = chance.choice([("left", -4), ("right", 4)])
+    photo = (
+        f"place(top + {side}, dx: {outwards}pt, dy: -4pt)[{labelled_at_edge('figure', canvas.to_typst())}]"
+    )
+    heading = _page_heading(house, 0.7)
+    length = 0.75 * (page.paper.height - height - page.margin_y - 30 - heading.height)
+    text = heading.markup + _prose_columns(house, chance.randint(1, 3), length).markup
+    settings = f"margin: (top: {height + 25:.0f}pt), header: none, foreground: none, background: {photo}"
+    return f"#page({settings})[{text}]\n"
 
 
 def _directory_page(house: House) -> str:
@@ -222,5 +279,6 @@ _FLAT_PAGES: dict[Callable[[House], str], float] = {
     _plain_page: 2,
     _side_bar_page: 1.4,
     _bands_page: 1.3,
-    _directory_page: 1.2,
+    _directory_page: 1.3,
+    _profiles_page: 0.4,
 }

@@ -42,13 +42,16 @@ def article(style: Style) -> str:
     else:
         markup += pages.page_numbers(style, "footer", "center")
 
+    if is_spaced and chance.happens(0.1):
+        markup += pages.line_numbers(style, page, columns)
+
     part = chance.pick({"start": 3.5, "middle": 4, "end": 2.5})
     length = PAGES * columns * page.body.height
     if part == "start":
         if chance.happens(0.55):
             markup += pages.side_tab(style, page, is_stamp=True)
         front = _front_matter(wide)
-        blocks = [_floated(front, "top", "parent"), body_text.heading(house, 0)]
+        blocks = [_floated(front, "parent"), body_text.heading(house, 0)]
         if columns == 1 and chance.happens(0.35):  # The title has a page of its own.
             notes = body_text.footnotes(house, first_number=1)
             blocks[:1] = [front, Block(f"{notes.markup}#pagebreak()\n", page.body.height - front.height)]
@@ -58,7 +61,7 @@ def article(style: Style) -> str:
         blocks = [body_text.continued_paragraph(house)]
         if columns == 2 and chance.happens(0.2):
             display = chance.choice([displays.figure, displays.table])(wide, 4)
-            blocks.insert(0, _floated(display, "top", "parent"))
+            blocks.insert(0, _floated(display, "parent"))
     length -= sum(block.height for block in blocks)
     weights = varied(chance, _BLOCKS)
     if not house.formula_probability:
@@ -68,6 +71,8 @@ def article(style: Style) -> str:
         format = replace(house.headings[0], decoration="")
         blocks.append(house.block(format, "section_header", chance.choice(["References", "Bibliography"])))
         blocks.append(lists.bibliography(house, chance.randint(12, 35 * columns)))
+        if chance.happens(0.25):  # Manuscripts often gather their figures at the end.
+            blocks += [displays.figure(house, max_lines=8) for _ in range(3)]
     return markup + join_blocks(blocks).markup
 
 
@@ -94,8 +99,8 @@ def _house(house: House) -> House:
     )
 
 
-def _floated(block: Block, side: str, scope: str = "column") -> Block:
-    settings = f'{side}, float: true, scope: "{scope}", clearance: 1.8em'
+def _floated(block: Block, scope: str = "column") -> Block:
+    settings = f'top, float: true, scope: "{scope}", clearance: 1.8em'
     return block._replace(markup=f"#place({settings}, block(width: 100%)[{block.markup}])\n")
 
 
@@ -168,13 +173,11 @@ def _theorem(house: House) -> Block:
 
 
 def _figure(house: House) -> Block:
-    return _floated(
-        displays.figure(house, 0.6 * house.max_lines + 2), house.chance.pick({"top": 5, "bottom": 1})
-    )
+    return _floated(displays.figure(house, 0.6 * house.max_lines + 2))
 
 
 def _table(house: House) -> Block:
-    return _floated(displays.table(house, 4), "top")
+    return _floated(displays.table(house, 4))
 
 
 _BLOCKS: dict[BlockMaker, float] = {
@@ -182,7 +185,7 @@ _BLOCKS: dict[BlockMaker, float] = {
     body_text.section: 2.2,
     body_text.run_in_paragraph: 0.5,
     lists.introduced_list: 0.3,
-    _derivation: 4,
+    _derivation: 5.5,
     _theorem: 0.7,
     _figure: 1.5,
     _table: 0.35,

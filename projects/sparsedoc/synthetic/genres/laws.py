@@ -42,6 +42,8 @@ def law(style: Style) -> str:
     )
     markup = pages.page_settings(style, page) + page_columns(columns, 14)
     markup += pages.running_heads(style, page, header_probability=0.5)
+    if columns == 1 and not has_margin_notes and chance.happens(0.05):
+        markup += pages.line_numbers(style, page, columns)
     weights = varied(chance, _BLOCKS)
     weights[_noted_article if has_margin_notes else _article] = 6
     blocks = [_front_matter(house)] if chance.happens(0.35) else [_provisions(house)]

@@ -112,6 +112,16 @@ def _reference_table(house: House) -> Block:
     return join_blocks([body_text.lead_in(house), block] if chance.happens(0.6) else [block])
 
 
+def _warning(house: House) -> Block:
+    """Returns a warning beside a triangular sign. Its signal word is a heading."""
+    word = house.chance.choice(["WARNING", "CAUTION", "DANGER", "Notice"])
+    heading = house.block(Format(is_bold=True, below=0.2), "section_header", word)
+    sign = displays.drawing(house, drawings.warning_sign, 30, 24)
+    text = lists.further_paragraph(house.within(house.column.width - 40))
+    grid = f"#grid(columns: (30pt, 1fr), gutter: 10pt, [{sign.markup}], [{heading.markup}{text.markup}])"
+    return displays.unbroken(Block(grid, text.height + 25))
+
+
 def _definitions(house: House) -> Block:
     """Returns terms that stand above their descriptions as headings, or beside them as list items."""
     chance = house.chance
@@ -154,6 +164,7 @@ _BLOCKS: dict[BlockMaker, float] = {
     _picture: 1,
     _reference_table: 2.6,
     _definitions: 0.5,
+    _warning: 0.25,
     _example: 1.3,
     displays.table: 0.3,
     displays.figure: 0.2,

@@ -46,7 +46,7 @@ def patent(style: Style) -> str:
     if columns == 1:
         markup += pages.page_numbers(style, "footer", "center")
     if chance.happens(0.6):
-        markup += _line_numbers(house, page, columns)
+        markup += pages.line_numbers(style, page, columns)
     weights = varied(chance, _BLOCKS)
     if part in ("claims", "molecules"):
         weights = {_claim: 1} if part == "claims" else {_molecules: 3, _paragraph: 1}
@@ -73,17 +73,6 @@ def _header(house: House, columns: int) -> str:
         lines = f"{number}#h(1fr){date}" + (f" \\ {first}" if columns == 2 else "")
     text = f"text(size: {chance.uniform(10, 12):.1f}pt)[#set block(spacing: 0.7em)\n{lines}]"
     return f"#set page(header-ascent: {chance.randint(10, 22)}%, header: align(center, {text}))\n"
-
-
-def _line_numbers(house: House, page: PageGeometry, columns: int) -> str:
-    """Returns markup that numbers every fifth line in the gutter or margin. The numbers are no objects."""
-    step = 5 * house.style.line_height
-    x = page.paper.width / 2 - 4 if columns == 2 else page.margin_x - 28
-    numbers = "".join(
-        f"#place(top + left, dx: {x:.0f}pt, dy: {page.margin_y + (index - 0.2) * step:.0f}pt)[{5 * index}]"
-        for index in range(1, int(page.body.height / step) + 1)
-    )
-    return f"#set page(background: text(size: {0.8 if columns == 2 else 1}em)[{numbers}])\n"
 
 
 def _paragraph(house: House) -> Block:

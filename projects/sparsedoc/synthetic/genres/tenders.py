@@ -97,6 +97,19 @@ def _clauses(house: House) -> Block:
     return join_blocks(blocks)
 
 
+def _highlighted_paragraph(house: House) -> Block:
+    """Returns a paragraph that starts with shaded words, which the bidder is to replace."""
+    colour = rgb(house.style.tint())
+    words = house.style.words.phrase(2, 12)
+    return body_text.paragraph(house, f"#highlight(fill: {colour}, emph[\\[{words}\\]]) ")
+
+
+def _bold_paragraph(house: House) -> Block:
+    """Returns a sentence or two in bold. They are text, not a heading."""
+    lines = house.chance.uniform(1.2, 3)
+    return house.block(replace(house.body, is_bold=True), "text", house.sentences(lines), lines)
+
+
 def _ruled_table(house: House) -> Block:
     blocks = [house.chance.choice([body_text.lead_in, body_text.headings])(house)]
     return join_blocks([*blocks, text_table(house, grid_probability=0.95)])
@@ -128,6 +141,8 @@ _BLOCKS: dict[BlockMaker, float] = {
     lists.introduced_list: 3.5,
     displays.figure: 0.12,
     _clauses: 0.8,
+    _highlighted_paragraph: 0.3,
+    _bold_paragraph: 0.3,
     _ruled_table: 0.7,
     _form: 0.3,
     _framed_passage: 0.2,

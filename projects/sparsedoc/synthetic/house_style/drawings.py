@@ -28,8 +28,8 @@ def machine_part(canvas: Canvas) -> None:
     first_number = chance.choice([1, 10, 100, 200])
     for index, (x, y) in enumerate(anchors):
         angle = math.tau * (index + chance.random() / 2) / len(anchors)
-        end_x = canvas.width * (0.5 + 0.43 * math.cos(angle))
-        end_y = canvas.height * (0.5 + 0.43 * math.sin(angle))
+        end_x = canvas.width * (0.5 + 0.41 * math.cos(angle))
+        end_y = canvas.height * (0.5 + 0.4 * math.sin(angle))
         canvas.line([(x, y), (end_x, end_y)], weight=0.6)
         label_x, label_y = point_on_circle((end_x, end_y), canvas.font_size, angle)
         canvas.text(label_x, label_y, str(first_number + 2 * index))
@@ -50,3 +50,11 @@ def _draw_cuboid(canvas: Canvas, corner: Point, width: float, height: float, sla
     elif chance.happens(0.4):  # Hatching marks a section.
         for step in range(int(width / 5) - 1):
             canvas.line([(left + 5 * step, top + height), (left + 5 * step + 8, top)], weight=0.4)
+
+
+def warning_sign(canvas: Canvas) -> None:
+    """Draws a triangle with an exclamation mark in it."""
+    corners = [(0, canvas.height), (canvas.width / 2, 0), (canvas.width, canvas.height)]
+    canvas.polygon(corners, canvas.style.chance.choice([None, "#ffd21e"]), canvas.ink)
+    scale = 0.65 * canvas.height / canvas.font_size
+    canvas.text(canvas.width / 2, 0.62 * canvas.height, "!", scale=scale, attributes="font-weight='bold'")

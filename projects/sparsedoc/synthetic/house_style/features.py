@@ -70,6 +70,34 @@ def pull_quote(house: House) -> Block:
     return house.block(format, "text", text, len(text) / house.letters)
 
 
+def standfirst(house: House) -> Block:
+    """Returns an opening paragraph in bold or coloured type. It is text, not a heading."""
+    chance = house.chance
+    colour = chance.choice([None, house.style.accent()])
+    format = replace(house.body, size=chance.uniform(1, 1.3), colour=colour, first=0, below=1.2)
+    lines = chance.uniform(1.5, 5)
+    return house.block(
+        replace(format, is_bold=not colour or chance.happens(0.4)), "text", house.sentences(lines), lines
+    )
+
+
+def profile(house: House) -> Block:
+    """Returns a small portrait beside a person's name and career."""
+    chance = house.chance
+    width = house.usual("portraits", [55, 70, 90, 110])
+
+    def portrait(inner: House) -> Block:
+        return displays.drawing(inner, photograph, inner.column.width, 1.2 * inner.column.width)
+
+    def career(inner: House) -> Block:
+        name = inner.block(
+            replace(inner.headings[1], above=0), "section_header", inner.style.words.title(2, 4)
+        )
+        return join_blocks([name, *(body_text.paragraph(inner) for _ in range(chance.randint(1, 2)))])
+
+    return displays.unbroken(side_by_side(house, [width, house.column.width - width], [portrait, career]))
+
+
 def key_figure(house: House) -> Block:
     """Returns a large number and the words that explain it."""
     chance = house.chance

@@ -103,3 +103,14 @@ def side_tab(style: Style, page: PageGeometry, is_stamp: bool = False) -> str:
     )
     condition = "here().page() == 1" if is_stamp else "true"
     return f"#set page(foreground: context if {condition} {{ place({position}, {tab}) }})\n"
+
+
+def line_numbers(style: Style, page: PageGeometry, columns: int) -> str:
+    """Returns markup that numbers every fifth line in the gutter or margin. The numbers are no objects."""
+    step = 5 * style.line_height
+    x = page.paper.width / 2 - 4 if columns == 2 else page.margin_x - 28
+    numbers = "".join(
+        f"#place(top + left, dx: {x:.0f}pt, dy: {page.margin_y + (index - 0.2) * step:.0f}pt)[{5 * index}]"
+        for index in range(1, int(page.body.height / step) + 1)
+    )
+    return f"#set page(background: text(size: {0.8 if columns == 2 else 1}em)[{numbers}])\n"
