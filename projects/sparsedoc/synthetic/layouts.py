@@ -50,13 +50,13 @@ _GENRES = {
     "edge_table": _Genre(1.5, 0.6, large_tables.edge_table),
     "wide_table": _Genre(1.5, 1, large_tables.wide_table),
     "table_image": _Genre(2.5, 1, large_tables.table_image),
-    "annual_report": _Genre(0, 18, annual_reports.annual_report),
-    "filing": _Genre(0, 9, filings.filing),
-    "manual": _Genre(0, 13, manuals.manual),
-    "article": _Genre(0, 11, articles.article),
-    "law": _Genre(0, 8, laws.law),
-    "tender": _Genre(0, 8, tenders.tender),
-    "patent": _Genre(0, 5, patents.patent),
+    "annual_report": _Genre(0, 13, annual_reports.annual_report),
+    "filing": _Genre(0, 6.5, filings.filing),
+    "manual": _Genre(0, 9.5, manuals.manual),
+    "article": _Genre(0, 8, articles.article),
+    "law": _Genre(0, 5.5, laws.law),
+    "tender": _Genre(0, 5.5, tenders.tender),
+    "patent": _Genre(0, 3.5, patents.patent),
 }
 GENRES = {name: genre.weight for name, genre in _GENRES.items() if genre.weight}
 LAYOUT_GENRES = {name: genre.layout_weight for name, genre in _GENRES.items()}

@@ -64,7 +64,7 @@ def _index(house: House) -> str:
     chance = house.chance
     words = house.style.words
     entry = Format(size=0.88, hanging=1.2, leading=0.5)
-    blocks = [body_text.heading(house, 0)]
+    blocks = []
     for letter in "ABCDEFGHILMNOP":
         blocks.append(house.block(replace(house.headings[1], left=0), "section_header", letter))
         for _ in range(chance.randint(2, 14)):
@@ -72,7 +72,7 @@ def _index(house: House) -> str:
                 f"{words.phrase(1, 3)} {chance.randint(1, 400)}" for _ in range(chance.choice([1, 1, 2, 5]))
             ]
             blocks.append(house.block(entry, "text", " \\ ".join(lines)))
-    return page_columns(chance.randint(2, 3), 14) + join_blocks(blocks[1:]).markup
+    return page_columns(chance.randint(2, 3), 14) + join_blocks(blocks).markup
 
 
 def _procedure(house: House) -> Block:

@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 from sparsedoc.synthetic import diagrams, scientific_plots
-from sparsedoc.synthetic.canvas import Canvas
+from sparsedoc.synthetic.genres.patent_front_pages import code_table, front_page, patent_number
 from sparsedoc.synthetic.house_style import body_text, displays, drawings, lists, pages
 from sparsedoc.synthetic.house_style.formats import Format, literal
 from sparsedoc.synthetic.house_style.house import BlockMaker, House, fill, varied
 from sparsedoc.synthetic.house_style.pages import A4, LETTER, PAGES
-from sparsedoc.synthetic.house_style.text_tables import fitted_table
 from sparsedoc.synthetic.markup import Block, join_blocks, labelled_text
 from sparsedoc.synthetic.page_setup import PageGeometry, page_columns
 from sparsedoc.synthetic.style import Style
@@ -42,7 +41,7 @@ def patent(style: Style) -> str:
     if part == "sheets":
         return markup + "#pagebreak()\n".join(_sheet(house.within(page.body.width)) for _ in range(PAGES))
     if part == "front":
-        markup += f"#page(header: none)[{_front_page(house, page.body.width)}]\n"
+        markup += f"#page(header: none)[{front_page(house, page.body.width)}]\n"
     if columns == 1:
         markup += pages.page_numbers(style, "footer", "center")
     if chance.happens(0.6):
@@ -55,16 +54,10 @@ def patent(style: Style) -> str:
     return markup + page_columns(columns, gutter) + body.markup
 
 
-def _patent_number(house: House) -> str:
-    chance = house.chance
-    office = chance.choice(["US", "US", "EP", "WO", "CN", "DE"])
-    return f"{office} {chance.randint(10**6, 10**7):,} {chance.choice(['A1', 'B1', 'B2'])}"
-
-
 def _header(house: House, columns: int) -> str:
     """Returns a header of the patent's number, with a date or with the numbers of the columns."""
     chance = house.chance
-    number = labelled_text("page_header", _patent_number(house))
+    number = labelled_text("page_header", patent_number(house))
     date = labelled_text("page_header", f"Mar. {chance.randint(1, 28)}, {chance.randint(1980, 2026)}")
     first, second = (labelled_text("page_header", f"#strong[{chance.randint(1, 80)}]") for _ in range(2))
     if columns == 2 and chance.happens(0.5):
@@ -105,30 +98,10 @@ def _claim(house: House) -> Block:
 def _table(house: House) -> Block:
     caption = house.block(_CENTRED, "caption", f"TABLE {house.chance.randint(1, 30)}")
     if house.chance.happens(0.2):
-        table = _code_table(house, house.chance.randint(4, 25), has_sequences=True)
+        table = code_table(house, house.chance.randint(4, 25), has_sequences=True)
     else:
         table = uncaptioned_table(house.style, house.column.width, 0.5 * house.column.height)
     return displays.unbroken(Block(f"{caption.markup}#align(center)[{table.markup}]", table.height + 30))
-
-
-def _code_table(house: House, rows: int, has_sequences: bool = False) -> Block:
-    """Returns an unruled table of cited patents, or one of gene sequences between rules."""
-    chance = house.chance
-    cells = ""
-    for index in range(rows):
-        if has_sequences:
-            bases = " ".join("".join(chance.choices("acgt", k=10)) for _ in range(int(house.letters / 22)))
-            cells += f'[{index + 1}], raw("{bases}"), [{chance.randint(10, 900)}], '
-        else:
-            date = f"{chance.randint(1, 12)}/{chance.randint(1970, 2025)}"
-            cells += f"[{_patent_number(house)}], [{date}], [{house.style.words.phrase_within(12)}], "
-    rule = "table.hline(stroke: 0.6pt), " if has_sequences else ""
-    table = (
-        f"table(columns: (auto, auto, 1fr), stroke: none, inset: (x: 0.5em, y: 0.25em), {rule}{cells}{rule})"
-    )
-    return fitted_table(
-        house, f"text(size: 0.88em, {table})", house.column.width, rows * house.style.line_height
-    )
 
 
 def _molecules(house: House) -> Block:
@@ -162,65 +135,6 @@ def _sheet(house: House) -> str:
             parts if house.always("numbers below drawings", 0.65) else parts[::-1]
         )
     return markup + "#v(1fr)\n"
-
-
-def _bar_code(canvas: Canvas) -> None:
-    x = 0.0
-    while x < canvas.width - 3:
-        width = canvas.style.chance.choice([0.8, 0.8, 2.2])
-        canvas.rectangle(x, 0, width, canvas.height, canvas.ink)
-        x += width + canvas.style.chance.choice([0.8, 1.8])
-
-
-def _front_page(house: House, width: float) -> str:
-    """Returns the masthead, two columns of fields with codes such as (75), the abstract and a drawing."""
-    chance = house.chance
-    words = house.style.words
-    style = replace(house.style, font_size=chance.uniform(8.2, 9.3), leading=0.45)
-    house = replace(house.within(width / 2 - 10), style=style)
-    field = Format(hanging=2.6, above=0.8, below=0.8)
-    bold = Format(is_bold=True, size=1.25, below=0.2)
-    heading = replace(_CENTRED, is_bold=True)
-
-    def fields(count: int) -> list[Block]:
-        blocks = []
-        for _ in range(count):
-            lines = chance.log_uniform(0.2, 3)
-            text = f"{words.phrase(1)}: #h(0.6em) #strong[{words.title(1, 2)}] {house.sentences(lines, '')}"
-            blocks.append(lists.hanging_item(house, field, f"({chance.randint(21, 87)})", text, lines))
-        return blocks
-
-    def cited() -> list[Block]:
-        title = house.block(heading, "section_header", words.title(2, 3))
-        return [title, _code_table(house, chance.randint(2, 9))]
-
-    office = [
-        house.block(replace(bold, size=2), "title", words.phrase_within(20).title()),
-        house.block(bold, "title", words.phrase_within(16)),
-    ]
-    numbers = [
-        house.block(bold, "title", f"({code}) {words.phrase_within(10)}: #h(1fr) {_patent_number(house)}")
-        for code in (10, 45)
-    ]
-    title = house.block(replace(field, is_bold=True), "title", f"(54)#h(0.9em);{words.phrase(4, 12).upper()}")
-    left = [title, *fields(chance.randint(4, 8)), *cited()]
-    right = [
-        *cited(),
-        house.block(Format(above=0.6), "text", f"#emph[{words.phrase(2)}] — {words.title(2, 4)}"),
-    ]
-    right += [house.block(heading, "section_header", "ABSTRACT"), body_text.continued_paragraph(house)]
-    office_cell, number_cell, left_cell, right_cell = (
-        join_blocks(part).markup for part in (office, numbers, left, right)
-    )
-    columns = "columns: (1fr, 1fr), gutter: 20pt"
-    bar_code = displays.drawing(house, _bar_code, 0.45 * width, 20)
-    markup = f"#set text(size: {style.font_size:.1f}pt)\n#v(-35pt)#align(right)[{bar_code.markup}]\n"
-    markup += f"#grid({columns}, [{office_cell}], [{number_cell}])\n#line(length: 100%)\n"
-    markup += f"#grid({columns}, [{left_cell}], [{right_cell}])\n"
-    if chance.happens(0.6):
-        figure = displays.drawing(house, drawings.machine_part, 0.65 * width, chance.uniform(120, 190))
-        markup += f"#align(center)[{figure.markup}]"
-    return markup
 
 
 _BLOCKS: dict[BlockMaker, float] = {

@@ -36,7 +36,7 @@ def text_table(house: House, height: float | None = None, grid_probability: floa
     sources = [style.words.number_source() if chance.happens(0.35) else None for _ in shares]
     longest = chance.log_uniform(1, 22) if count < 4 else chance.log_uniform(1, 6)
 
-    rows = []
+    rows: list[str] = []
     lines_left = height / (1.2 * size)
     while lines_left > 0 or len(rows) < 2:
         text, lines = _description(house, letters[main], min(lines_left, longest * chance.uniform(0.1, 1)))
@@ -83,7 +83,7 @@ def _description(house: House, letters: float, lines: float) -> tuple[str, float
     """Returns the markup of a cell of about this many lines, and a better estimate of their number."""
     chance = house.chance
     words = house.style.words
-    parts = []
+    parts: list[str] = []
     used = 0.0
     while not parts or used < lines:
         length = min(max(lines, 0.8), chance.log_uniform(0.6, 5))
