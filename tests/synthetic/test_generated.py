@@ -34,7 +34,8 @@ def count_checked_boxes(genre, seed, long_side=800):
     """Checks a document's boxes against the pixels that change when its objects are hidden."""
     source = document(Chance(seed), genre)
     # A hidden link is not written, but keeps its room.
-    hidden = pages_of(typeset(f"#let link(target, body) = hide(body)\n{source}"), long_side)
+    hiding = '#let link(target, body) = if target.starts-with("object:") { hide(body) } else { body }'
+    hidden = pages_of(typeset(f"{hiding}\n{source}"), long_side)
     count = 0
     for page, without in zip(pages_of(typeset(source), long_side), hidden, strict=True):
         changed = cv2.inRange(cv2.absdiff(page.pixels, without.pixels), (0, 0, 0), (8, 8, 8)) == 0
@@ -53,7 +54,7 @@ def test_hiding_the_objects_changes_their_boxes_and_nothing_else(genre):
     assert sum(count_checked_boxes(genre, seed) for seed in range(3))
 
 
-@pytest.mark.parametrize("seed", [31, 40], ids=["logo under a coloured edge", "close caption"])
+@pytest.mark.parametrize("seed", [3, 34], ids=["logo under a coloured edge", "close caption"])
 def test_a_neighbours_ink_does_not_loosen_a_box(seed):
     assert count_checked_boxes("wide_table", seed, long_side=1056)
 

@@ -63,6 +63,9 @@ def caption(style: Style, width: float, word: str, lines: float) -> str:
     size = habit.uniform(0.78, 1)
     font = habit.choice([style.font, style.font, style.heading_font])
     colour = rgb(style.with_chance(habit).accent() if habit.happens(0.12) else style.ink)
+    if lines < 2 and habit.happens(0.12):  # Reports and magazines do not number their captions.
+        label = ""
+        size = min(size, 0.85)
     text = f"{label} {running_text(style, width, lines, ending=habit.choice([None, '']))}"
     text = labelled_text("caption", emphasis.format(text) if lines < 3 else text)
     settings = f'#set text(font: "{font}", size: {size:.2f}em, fill: {colour});'

@@ -10,7 +10,7 @@ from sparsedoc.common.errors import InputError
 
 # Text is cut at any letter and used in three languages, so markup is replaced rather than escaped.
 _LOOK_ALIKES = str.maketrans({"'": "\u2019", '"': "”", "[": "(", "]": ")", "/": "-", "&": "and"})
-_UNSAFE = re.compile("[^A-Za-zÀ-ÖØ-öø-ſ0-9,.:;?!%()§°€£\u2018\u2019“”–—-]+")
+_UNSAFE = re.compile("[^A-Za-zÀ-ÖØ-öø-ž0-9,.:;?!%()§°€£\u2018\u2019“”–—-]+")
 _SENTENCE_END = re.compile(r"(?<=[a-z)][.?!]) (?=[A-Z])")
 _FEWEST_WORDS = 50
 _LONGEST_WORD = 13  # In letters. A longer one would stick out of a table's narrow column.

@@ -38,7 +38,7 @@ _COLUMNS_AND_ROWS = {(1, 1): 14, (2, 1): 2.5, (1, 2): 1, (2, 2): 1.2, (3, 1): 0.
 def uncaptioned_figure(style: Style, width: float, max_height: float = 480) -> Block:
     """Returns a grid of one to six panels, most of them of the same kind, or a composite figure."""
     chance = style.chance
-    if style.options.layout and min(width, max_height) > 170 and chance.happens(0.3):
+    if style.options.layout and min(width, max_height) > 170 and chance.happens(0.38):
         return _composite_figure(style, width, max_height)
     kinds = _LAYOUT_PANEL_KINDS if style.options.layout else _PANEL_KINDS
     columns, rows = chance.pick(_COLUMNS_AND_ROWS)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sparsedoc.synthetic import aligned_text, prose
 from sparsedoc.synthetic.figures import figure
 from sparsedoc.synthetic.footnotes import footnotes
-from sparsedoc.synthetic.formulas import displayed_formula
+from sparsedoc.synthetic.formulas import displayed_formula, inline_formula
 from sparsedoc.synthetic.listings import listing
 from sparsedoc.synthetic.markup import Block, join_blocks, labelled_text
 from sparsedoc.synthetic.signatures import signature
@@ -112,9 +112,27 @@ def _stacked_tables(style: Style, width: float, max_height: float) -> Block:
         # Repeating the same random draws gives each table the same look.
         chance.setstate(state)
         blocks.append(uncaptioned_table(style, width, max_height / (2 + remaining / 2)))
-        title = labelled_text("text", style.words.title(0, 2 * remaining))
+        words = style.words.phrase(1, 2 * remaining)
+        titles = [
+            labelled_text("section_header", f"#strong[{words}]"),
+            labelled_text("text", f"{words}:"),
+            "",
+        ]
+        title = chance.choice(titles)
         blocks.append(Block(f"#block(spacing: 0.8em)[{title} ]", style.line_height))
     return join_blocks(blocks)
+
+
+def _connective(style: Style, width: float) -> Block:
+    """Returns the few words that lead from one formula to the next."""
+    chance = style.chance
+    words = style.words.phrase(1, 3).lower()
+    if style.words.script == "latin":
+        words = chance.choice(["where", "and", "with", "so that", "Then", "Hence,", "Therefore, we obtain"])
+    if chance.happens(0.5):
+        rest = prose.running_text(style, width, chance.log_uniform(0.3, 3), formula_probability=0.7)
+        words += f" {inline_formula(chance)} {rest}"
+    return Block(labelled_text("text", words), 2 * style.line_height)
 
 
 def _derivation(style: Style, width: float) -> Block:
@@ -123,6 +141,8 @@ def _derivation(style: Style, width: float) -> Block:
     blocks = []
     for _ in range(chance.randint(1, 3)):
         text = prose.paragraph(style, width, formula_probability=0.6, max_lines=2.5)
+        if blocks and chance.happens(0.45):
+            text = _connective(style, width)
         formula = displayed_formula(style, width)
         blocks += [block for block in (text, formula) if not chance.happens(0.15)]
     return join_blocks(blocks)

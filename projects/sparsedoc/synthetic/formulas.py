@@ -42,8 +42,14 @@ def displayed_formula(style: Style, width: float) -> Block:
     alignment, indent = chance.pick({("center", 0.0): 4, ("left", left_indent): 1})
     if number:
         indented = f"pad(left: {indent:.0f}pt, {code})"
-        if chance.happens(0.93):
-            code = f"grid(columns: (1fr, auto), align: {alignment} + horizon, {indented}, {number})"
+        place = chance.pick({"right": 8.6, "below": 0.7, "left": 0.7})
+        if place == "below":  # As LaTeX does when the line is full.
+            code = (
+                f"grid(columns: 1fr, gutter: 0.7em, align({alignment}, {indented}), align(right, {number}))"
+            )
+        elif place == "right":
+            height = "bottom" if lines > 3 and chance.happens(0.4) else "horizon"
+            code = f"grid(columns: (1fr, auto), align: {alignment} + {height}, {indented}, {number})"
         else:
             code = f"grid(columns: (auto, 1fr), align: {alignment} + horizon, {number}, {indented})"
     least_gap = 0.7  # Subscripts in the line above hang into this gap.

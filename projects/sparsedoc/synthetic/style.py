@@ -53,6 +53,8 @@ class Style:
         families = typefaces(options.fonts)
         if chance.happens(0.25 if is_old else 0.02):
             font = chance.pick(families.mono)
+        elif is_academic and options.fonts is not None and chance.happens(0.25):
+            font = "New Computer Modern"  # Further fonts must not crowd out LaTeX's.
         elif chance.happens(0.9 if is_academic or is_old else 0.45):
             font = chance.pick(families.serif)
         else:

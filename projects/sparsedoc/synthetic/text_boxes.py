@@ -60,12 +60,17 @@ def text_pieces(page: pdfium.PdfPage, frames: Sequence[Box], targets: Sequence[s
 
 
 def _enclosing_frames(runs: list[_Run], frames: Sequence[Box]) -> list[int]:
-    """Returns for each run the index of the smallest frame around its centre, or -1."""
+    """Returns for each run the index of the smallest frame around its centre, or -1.
+
+    Where text is printed over other text, a frame that is as wide as the run goes before the others.
+    """
     centres = np.array([run.centre for run in runs])[:, None]
     corners = np.array(frames)
     is_inside = ((centres >= corners[:, :2]) & (centres <= corners[:, 2:])).all(2)
     areas = (corners[:, 2:] - corners[:, :2]).prod(1)
-    smallest = np.where(is_inside, areas, np.inf).argmin(1)
+    spans = np.array([(run.box[0] + run.size / 2, run.box[2] - run.size / 2) for run in runs])
+    is_too_narrow = (spans[:, :1] < corners[:, 0]) | (spans[:, 1:] > corners[:, 2])
+    smallest = np.where(is_inside, areas + is_too_narrow * areas.max(), np.inf).argmin(1)
     return np.where(is_inside.any(1), smallest, -1).tolist()
 
 

@@ -30,10 +30,9 @@ def brochure(style: Style) -> str:
     length_left = columns * (page.body.height * chance.choice([0.8, 0.8, 1.7]) - banner.height)
     while length_left > 0:
         length = chance.uniform(60, 220)
-        title = style.words.phrase_within(chance.uniform(0.3, 1) * column.width / style.font_size)
-        parts.append(
-            f"#section-band[{labelled_text('section_header', title)}]\n\n{flow(style, column, _SECTION_BLOCKS, length)}\n\n"
-        )
+        words = style.words.phrase_within(chance.uniform(0.3, 1) * column.width / style.font_size)
+        title = labelled_text("section_header", words)
+        parts.append(f"#section-band[{title}]\n\n{flow(style, column, _SECTION_BLOCKS, length)}\n\n")
         length_left -= length + 110  # The band, and what the section's last block runs over.
     return "".join(parts)
 

@@ -12,6 +12,7 @@ from sparsedoc.synthetic.page_setup import (
     UPRIGHT_PAPER_SIZES,
     PageGeometry,
 )
+from sparsedoc.synthetic.prose import paragraph
 from sparsedoc.synthetic.style import Style
 from sparsedoc.synthetic.table_styles import RULINGS, TableMetrics, table_code
 from sparsedoc.synthetic.tables import column_widths, natural_width, place_table
@@ -98,7 +99,8 @@ def edge_table(style: Style) -> str:
         top = -page.margin_y - FRAME_INSET
         content = f"#pad({sides}, top: {top:.1f}pt)[{table_markup}]\n\n{text(0.25 * paper.height)}"
     elif position == "middle":
-        content = f"{text(40)}\n\n#pad({sides})[{table_markup}]\n\n{text(40)}"
+        above = paragraph(style, page.body.width, max_lines=5).markup  # A long list would leave no room.
+        content = f"{above}\n\n#pad({sides})[{table_markup}]\n\n{text(40)}"
     else:
         overhang = page.margin_y + FRAME_INSET + chance.choice([0, chance.uniform(0, 30)])
         below = f"#place(bottom, float: true, pad({sides}, bottom: {-overhang:.1f}pt)[{table_markup}])"
