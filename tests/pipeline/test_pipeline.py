@@ -37,6 +37,8 @@ def test_the_config_puts_selection_and_snapping_into_the_card(tmp_path):
 
     weights = read_weights(str(starter.WEIGHTS))
     settings = weights.info.settings | {"TEST.SELECTION.ANY_CLASS_IOU": 1.0, "TEST.SNAP_CLASSES": ["figure"]}
+    settings |= {"TEST.TEXT_CLASSES": ["formula"], "TEST.READING_ORDER": True}
     save_model(tmp_path / "model.safetensors", weights.tensors, replace(weights.info, settings=settings))
     card = Detector.load(tmp_path, device="cpu").runtime.card
     assert (card.selection, card.snap) == (SelectionRules(any_class_iou=1), ("figure",))
+    assert (card.text_classes, card.reading_order) == (("formula",), True)

@@ -1,5 +1,6 @@
 """Numbering a page's objects, and linking each caption to its table or figure."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -26,14 +27,25 @@ def link(page: PageState) -> PageState:
     if not captions or not targets:
         return replace(page, objects=tuple(objects))
     costs = np.array([_costs(objects[index], [objects[one] for one in targets], page) for index in captions])
-    # The surest pairs come first, and settle the captions that have a neighbour on both sides.
-    while np.isfinite(costs).any():
-        row, column = np.unravel_index(costs.argmin(), costs.shape)
-        index = captions[row]
-        objects[index] = replace(objects[index], links=(Link(CAPTION_OF, targets[column] + 1),))
-        costs[row] = np.inf
-        costs[:, column] += _ALREADY_CAPTIONED
+    for row, column in _pairs(costs):
+        caption = objects[captions[row]]
+        objects[captions[row]] = replace(caption, links=(Link(CAPTION_OF, targets[column] + 1),))
     return replace(page, objects=tuple(objects))
+
+
+def _pairs(costs: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Yields a column for each row that has a finite cost.
+
+    The caption with the clearest choice goes first, and so settles those with a neighbour on both sides.
+    """
+    waiting = np.flatnonzero(np.isfinite(costs).any(1)).tolist()
+    costs = np.column_stack([costs, np.full(len(costs), np.inf)])
+    while waiting:
+        ranked = np.sort(costs[waiting], axis=1)
+        row = waiting.pop((ranked[:, 1] - ranked[:, 0]).argmax())
+        column = int(costs[row].argmin())
+        costs[:, column] += _ALREADY_CAPTIONED
+        yield row, column
 
 
 def _costs(caption: PageObject, targets: list[PageObject], page: PageState) -> np.ndarray:
