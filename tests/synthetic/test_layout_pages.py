@@ -111,7 +111,7 @@ def test_an_old_scan_halves_its_boxes_and_loses_an_object_that_faded_away():
 
 def test_a_corpus_gives_its_words_and_its_markup_is_never_run(tmp_path):
     corpus = tmp_path / "corpus.txt"
-    line = 'Zebras graze #panic("x") near $5 [lakes] <b> & // */ \\ `@x_ - 1. daily. + Okapis hide = well here.\n'
+    line = 'Zebras graze #panic("x") near $5 [lakes] <b> & // */ \\ `@x_ - 1. daily. + Okapis = shy.\n'
     corpus.write_text(10 * line, "utf-8")
     text = ""
     for seed in range(6):

@@ -1,6 +1,7 @@
 """Figures of one or several panels. One box holds all of a caption's panels, but not the caption."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from sparsedoc.synthetic import charts, diagrams, scientific_plots
 from sparsedoc.synthetic.canvas import Canvas
@@ -72,6 +73,8 @@ def uncaptioned_figure(style: Style, width: float, max_height: float = 480) -> B
 def _composite_figure(style: Style, width: float, max_height: float) -> Block:
     """Returns rows of lettered panels, of mixed kinds and sizes or all alike, as journals print them."""
     chance = style.chance
+    if chance.happens(0.5):  # Journals whose text is all black still have figures in colour.
+        style = replace(style, is_grey=False)
     width = (width - 6) * chance.uniform(0.75, 1)
     height = min(max_height, width * chance.uniform(0.45, 1.4))
     is_regular = chance.happens(0.4)

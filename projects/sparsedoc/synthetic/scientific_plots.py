@@ -115,7 +115,7 @@ def micrograph(canvas: Canvas) -> None:
 
 def _draw_image(canvas: Canvas, place: tuple[float, float, float, float], pixels: np.ndarray) -> None:
     if canvas.style.is_grey:
-        pixels = pixels.max(2, keepdims=True).repeat(3, 2)
+        pixels = pixels.mean(2, keepdims=True).astype(np.uint8).repeat(3, 2)
     canvas.image(*place, np.ascontiguousarray(pixels))
 
 
