@@ -36,11 +36,12 @@ def cache_entry(kind: str, key: object) -> Path:
     return cache_folder().resolve() / kind / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
 
 
-def cached(key: object, read: Callable[[], tuple[Dataset, list[str]]]) -> Dataset:
+def cached(key: object, read: Callable[[], tuple[Dataset, list[str]]], is_slow: bool = False) -> Dataset:
     """Returns the cached dataset if nothing that it came from has changed, and otherwise reads it.
 
     Args:
         read: returns the dataset, and the files and folders that it depends on.
+        is_slow: whether even a few pages take long enough to be worth keeping.
     """
     path = cache_entry("datasets", key)
     with ExitStack() as stack:
@@ -50,7 +51,8 @@ def cached(key: object, read: Callable[[], tuple[Dataset, list[str]]]) -> Datase
             return dataset
         began = time.time_ns()
         dataset, inputs = read()
-        if len(dataset) < FEWEST_PAGES or any(problem.kind.stops_training for problem in dataset.problems):
+        is_quick = len(dataset) < FEWEST_PAGES and not is_slow
+        if is_quick or any(problem.kind.stops_training for problem in dataset.problems):
             return dataset
         try:
             _save(path, dataset, list(dict.fromkeys(inputs)), began)

@@ -33,6 +33,8 @@ class Kind(Enum):
     RESCALED_IMAGE = "image at another scale than its annotation, boxes scaled to fit"
     UNANNOTATED_IMAGE = "image without an annotation, left out"
     NO_LABEL_FILE = "image without a label file, used as a page without objects"
+    UNTAGGED_PDF = "PDF without tags, left out"
+    POOR_TAGS = "page with missing or doubtful tags, left out"
     SHARED_PAGE = "page in more than one split"
     SHARED_DOCUMENT = "document in more than one split"
 

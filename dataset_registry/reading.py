@@ -16,6 +16,7 @@ from dataset_registry.formats.imagefolder import read_imagefolder
 from dataset_registry.formats.label_studio import read_label_studio
 from dataset_registry.formats.labelme import read_labelme
 from dataset_registry.formats.parquet import read_parquet
+from dataset_registry.formats.tagged_pdf import read_tagged_pdfs
 from dataset_registry.formats.xml_pages import read_xml_pages
 from dataset_registry.formats.yolo import read_yolo
 from dataset_registry.image_search import ImageSearch
@@ -88,7 +89,9 @@ def _read(name: str, source: Source, options: ReadOptions) -> Dataset:
     named_by_document = is_named_by_document(name) and source.format != "parquet"
     key = (source, options, named_by_document)
     try:
-        dataset = cached(key, lambda: _parse(source, options, named_by_document))
+        dataset = cached(
+            key, lambda: _parse(source, options, named_by_document), source.format == "tagged pdf"
+        )
     except InputError as error:
         if source.archive is None:
             raise
@@ -130,6 +133,8 @@ def _parse(source: Source, options: ReadOptions, named_by_document: bool) -> tup
             read_labelme(draft, search, source)
         case "parquet":
             read_parquet(draft, search, source)
+        case "tagged pdf":
+            read_tagged_pdfs(draft, source)
         case "xml":
             read_xml_pages(draft, search, source)
         case "yolo":

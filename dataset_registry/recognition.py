@@ -9,6 +9,7 @@ from dataset_registry.formats.docbank import is_token_file
 from dataset_registry.formats.imagefolder import METADATA_FILES, imagefolder_splits, is_metadata_file
 from dataset_registry.formats.json_file import json_format
 from dataset_registry.formats.parquet import has_boxes
+from dataset_registry.formats.tagged_pdf import tagged_pdf_splits
 from dataset_registry.formats.text import first_line_of
 from dataset_registry.formats.xml_file import xml_format
 from dataset_registry.formats.yolo_layout import yolo_folder_splits, yolo_yaml_splits
@@ -28,7 +29,8 @@ def find_splits(path: Path) -> Splits:
     """Returns where each split's annotations are. A zip archive is unpacked to find out."""
     splits = _in_folder(path, _DEEPEST) if path.is_dir() else _in_file(path)
     if not splits and path.is_dir():
-        splits = _in_archives(path)
+        # PDFs come last, because beside annotations they are only the pages.
+        splits = _in_archives(path) or tagged_pdf_splits(path)
     if not splits:
         raise InputError(f"{path}: holds no annotations in a known format ({KNOWN_FORMATS})")
     return splits
@@ -45,6 +47,8 @@ def _in_file(path: Path) -> Splits:
             return {"": Source("xml", path)}
         case ".yaml" | ".yml":
             return yolo_yaml_splits(path)
+        case ".pdf":
+            return tagged_pdf_splits(path)
         case ".zip":
             return _in_archive(path)
         case ".jsonl" | ".csv" | ".parquet" if is_metadata_file(path):
@@ -63,7 +67,7 @@ def _in_file(path: Path) -> Splits:
 def _in_archive(path: Path) -> Splits:
     folder = unpack_zip(path)
     try:
-        splits = _in_folder(folder, _DEEPEST)
+        splits = _in_folder(folder, _DEEPEST) or tagged_pdf_splits(folder)
     except InputError as error:
         raise InputError(name_in_archive(str(error), path, folder)) from error
     return {split: source._replace(archive=path) for split, source in splits.items()}

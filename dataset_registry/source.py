@@ -15,12 +15,13 @@ Format = Literal[
     "label studio",
     "labelme",
     "parquet",
+    "tagged pdf",
     "xml",
     "yolo",
 ]
 KNOWN_FORMATS = (
     "COCO JSON, Label Studio JSON, LabelMe, Pascal VOC XML, ICDAR XML, CVAT XML, PAGE XML, YOLO, CSV of "
-    "boxes, Hugging Face parquet or imagefolder, DocBank tokens, or a zip of one of these"
+    "boxes, Hugging Face parquet or imagefolder, DocBank tokens, tagged PDF, or a zip of one of these"
 )
 _SPLIT_WORD = re.compile(
     r"(?<![a-z])(?:(train)(?:ing)?|(val)(?:id|idation)?|(dev)|(test)(?:ing)?)(?:set)?(?![a-z])"

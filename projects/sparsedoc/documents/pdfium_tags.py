@@ -65,10 +65,8 @@ def read_tagged_page(
     ids, baselines, italics, colours = _text_styles(batches, owners)
     boxes, is_image, is_shape, graphic_ids = map(np.concatenate, zip(*map(_graphics, batches), strict=True))
     graphics = Graphics(boxes, is_image, is_shape, _marks(graphic_ids, holders))
-    grey = None
-    if is_image.any() or is_shape.any() or any(element.role == "Figure" for element in elements):
-        pixels = pdfium_pages.render(page, (0, 0, *page.get_size()), lambda own_width, _: width / own_width)
-        grey = np.minimum(np.minimum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
+    pixels = pdfium_pages.render(page, (0, 0, *page.get_size()), lambda own_width, _: width / own_width)
+    grey = np.minimum(np.minimum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
     marks = _marks(ids, holders)
     return TaggedPage(width, height, elements, characters, marks, baselines, italics, colours, graphics, grey)
 

@@ -7,7 +7,6 @@ import numpy as np
 from sparsedoc.documents.text_layer import Characters
 
 UNTAGGED = -1
-PAPER = 255
 
 
 class Element(NamedTuple):
@@ -46,4 +45,4 @@ class TaggedPage(NamedTuple):
     italics: np.ndarray  # (characters,) whether its font is slanted
     colours: np.ndarray  # (characters,) 0xRRGGBB, or -1 for text that is not drawn
     graphics: Graphics
-    grey: np.ndarray | None  # the page at one pixel a point, if it has an image, a shape or a figure
+    grey: np.ndarray  # (rows, columns) the darkest channel of the page at one pixel a point

@@ -1,0 +1,1 @@
+"""Real pages, labelled by code, for training the layout model."""
