@@ -82,6 +82,13 @@ def test_without_text_headings_at_the_right_say_so():
     assert places(state_of(items)) == list(range(8))
 
 
+def test_terms_in_the_margin_are_read_with_their_text():
+    rows = [
+        [("text", (20, top, 80, top + 10)), ("text", (100, top, 380, top + 45))] for top in (60, 110, 160)
+    ]
+    assert places(state_of([item for row in rows for item in row])) == list(range(6))
+
+
 def test_boxes_that_cannot_be_cut_apart_all_stay():
     corners = np.random.default_rng(1).uniform(0, 200, (300, 2))
     items = [("text", (*corner, *(corner + 200))) for corner in corners]
