@@ -69,7 +69,7 @@ def _index(house: House) -> str:
         blocks.append(house.block(replace(house.headings[1], left=0), "section_header", letter))
         for _ in range(chance.randint(2, 14)):
             lines = [
-                f"{words.phrase(1, 3)} {chance.randint(1, 400)}" for _ in range(chance.choice([1, 1, 2, 5]))
+                f"{words.phrase(1, 3)} {chance.randint(1, 400)}" for _ in range(chance.choice([1, 2, 4, 8]))
             ]
             blocks.append(house.block(entry, "text", " \\ ".join(lines)))
     return page_columns(chance.randint(2, 3), 14) + join_blocks(blocks).markup
