@@ -4,6 +4,7 @@
 
 Each figure is given for the bare model and for the default pipeline. Of cTDaR's training pages it takes the
 60 that the starter was not trained on. DOCLAYNET_PDFS is a COCO dataset whose pages are PDFs.
+docs/pipeline.md has the results.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from sparsedoc.documents.resizing import resize
 from sparsedoc.inference.detections import box_overlaps
 
 _IOUS = np.array([0.6, 0.7, 0.8, 0.9])
+_TIMED_STRIDE = 4  # Every fourth page is timed.
 
 
 class Labelled(NamedTuple):
@@ -148,6 +150,7 @@ def exact_tables(detector: Detector, dataset: Dataset, bare: bool) -> str:
 
 def milliseconds(detector: Detector, files: Sequence[str]) -> list[str]:
     """Returns the median time a page of the bare model and of the pipeline, which take turns."""
+    files = files[::_TIMED_STRIDE]
     times: dict[bool, list[float]] = {True: [], False: []}
     for bare in [True, False] * 3:
         start = time.perf_counter()
@@ -157,7 +160,7 @@ def milliseconds(detector: Detector, files: Sequence[str]) -> list[str]:
 
 
 def main() -> None:
-    """Prints the table of docs/predicting.md."""
+    """Prints the tables of docs/pipeline.md."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

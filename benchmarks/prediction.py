@@ -49,16 +49,18 @@ def write_models(folder: Path) -> None:
 
 
 def time_pages(model: str, runtime: str, pages: str) -> dict:
-    """Decoding, resizing, the model and selection, as `sparsedoc predict` runs them."""
+    """Times decoding, resizing, the model and selection, as `sparsedoc predict --bare` runs them."""
     if model.endswith(".safetensors"):
         from sparsedoc.engine.machine import tune_process
 
         tune_process()
-    detector, files = Detector.load(model, device="cpu", runtime=runtime), sorted(Path(pages).glob("*.jpg"))
-    return {"seconds": median_seconds(lambda: list(detector.predict(files)), 1) / len(files)}
+    detector = Detector.load(model, device="cpu", runtime=runtime)
+    files = sorted(Path(pages).glob("*.jpg"))
+    return {"seconds": median_seconds(lambda: list(detector.predict(files, bare=True)), 1) / len(files)}
 
 
-def time_command(model: Path, runtime: str, page: Path) -> float:
+def time_command(model: Path, runtime: str, page: Path, *options: str) -> float:
+    """Returns the seconds that `sparsedoc predict` takes from start to end, on a file's first page."""
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
         arguments = [
@@ -74,6 +76,7 @@ def time_command(model: Path, runtime: str, page: Path) -> float:
             out,
             "--pages",
             "1",
+            *options,
         ]
         subprocess.run([sys.executable, "-m", "sparsedoc", *arguments], check=True, capture_output=True)
         return time.perf_counter() - start
@@ -98,7 +101,7 @@ def table(pages: int = 12, keep: Path | None = None) -> str:
             ours = peer.call(
                 "prediction", "time_pages", model=folder / file, runtime=runtime, pages=annotations.parent
             )
-            whole = time_command(folder / file, runtime, next(folder.glob("pages/*.jpg")))
+            whole = time_command(folder / file, runtime, next(folder.glob("pages/*.jpg")), "--bare")
             rows.append(
                 [
                     name,

@@ -11,13 +11,13 @@ _LOW_THRESHOLD = 0.05  # AP wants weak detections too.
 
 
 def starter(threshold: float) -> Finder:
-    """Loads the starter model. It keeps the thresholds of its own card, whatever `threshold` is."""
+    """Loads the bare starter model. It keeps the thresholds of its own card, whatever `threshold` is."""
     from sparsedoc import Detector
 
     detector = Detector.load(device="cpu")
 
     def find_all(files: list[str]) -> Iterable[Found]:
-        for page in detector.predict(files):
+        for page in detector.predict(files, bare=True):
             yield [(item.label, item.score, list(item.box)) for item in page.objects]
 
     return find_all

@@ -24,12 +24,12 @@ from sparsedoc.documents.opening import open_document
 from sparsedoc.export.graph import without_stack_traces
 from sparsedoc.modeling.precision import choose_precision, computing_in
 from sparsedoc.pipeline.analysis.patches import PATCH, cut_patches, detailed_places, normalised
+from sparsedoc.pipeline.analysis.text_probe import NO_TEXT
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.layouts import GENRES, document
 from sparsedoc.synthetic.typesetting import CLASSES, pages_of, typeset
 from tools.ctdar_split import ctdar_split
 
-NO_TEXT = 4  # The classes before it are quarter turns clockwise.
 _GENERATED_PAGES = 900
 _PATCHES_A_LOOK = 50
 _BATCH = 128

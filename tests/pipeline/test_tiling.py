@@ -18,6 +18,21 @@ def test_an_ordinary_page_takes_one_look():
     assert runtime.looks == 1
 
 
+@pytest.mark.parametrize(
+    ("label", "box", "looks"),
+    [
+        ("figure", (0, 0, 600, 400), 1),  # A photograph that bleeds off the page.
+        ("table", (15, 300, 585, 500), 1),  # Narrow margins.
+        ("table", (100, 300, 600, 500), 2),
+        ("stamp", (0, 0, 590, 790), 1),
+    ],
+)
+def test_only_a_table_without_a_margin_takes_a_second_look(label, box, looks):
+    runtime = Blots(label)
+    found_by(runtime, blotted((600, 800), [box]))
+    assert runtime.looks == looks
+
+
 @pytest.mark.parametrize("is_wide", [False, True])
 def test_objects_that_cross_seams_are_joined_and_none_comes_twice(is_wide):
     boxes = np.array([(50, 300, 150, 2700), *((200, top, 350, top + 140) for top in range(20, 2800, 160))])

@@ -44,6 +44,7 @@ def _best_shift(changes: np.ndarray, apart: int, shifts: np.ndarray) -> tuple[fl
 
 
 def _match(changes: np.ndarray, apart: int, shift: int) -> float:
+    """Returns how well strips so far apart agree, when the right one is so many rows lower."""
     rows = len(changes) - abs(shift)
     left = changes[max(-shift, 0) :][:rows, :-apart]
     right = changes[max(shift, 0) :][:rows, apart:]

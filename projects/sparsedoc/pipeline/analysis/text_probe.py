@@ -15,9 +15,12 @@ from sparsedoc.pipeline.analysis.ink import GreyPage
 from sparsedoc.pipeline.analysis.patches import PATCH, cut_patches, detailed_places, normalised
 from sparsedoc.pipeline.analysis.text_samples import NO_SAMPLES, TextSamples
 
+NO_TEXT = 4  # The classes before it are quarter turns clockwise.
 _FIRST_PATCHES = 12
 _MOST_PATCHES = 120
 _SURE = 0.7
+_FEWEST_IF_PLAIN = 4  # The first patches settle it if so many are upright,
+_PLAIN_ODDS = 3  # and so many times more than are upside down.
 _UPRIGHT_ODDS = 1.5  # A page is upside down only if so many more patches say so than not.
 _USUAL_SIZE = 12.0  # pixels; the network gives the logarithm of a size over this.
 _LARGEST_LEGIBLE_SIZE = 22.0
@@ -32,7 +35,7 @@ def probe_text(grey: GreyPage) -> TextSamples:
         pixels = cv2.resize(grey.pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         return probe_text(GreyPage(pixels, grey.scale / 2))
     upright, right, inverted, left = samples.votes()
-    is_plain = upright >= 4 and upright >= 3 * inverted and not right + left
+    is_plain = upright >= max(_FEWEST_IF_PLAIN, _PLAIN_ODDS * inverted) and not right + left
     if not is_plain and len(places) > _FIRST_PATCHES:
         samples, _ = _probe(grey, places, _MOST_PATCHES)
     return _one_way_on_each_axis(samples)
@@ -55,11 +58,12 @@ def _probe(grey: GreyPage, places: np.ndarray, count: int) -> tuple[TextSamples,
     inputs = normalised(cut_patches(grey.pixels, places))
     network = load_probe()
     (outputs,) = network.run(None, {network.get_inputs()[0].name: inputs})
-    odds = np.exp(outputs[:, :5] - outputs[:, :5].max(1, keepdims=True))
+    logits = outputs[:, :-1]
+    odds = np.exp(logits - logits.max(1, keepdims=True))
     shares = odds / odds.sum(1, keepdims=True)
-    sizes = _USUAL_SIZE * np.exp(outputs[:, 5])
-    is_text = shares[:, 4] < 0.5
-    is_sure = shares[:, :4].max(1) >= _SURE
+    sizes = _USUAL_SIZE * np.exp(outputs[:, -1])
+    is_text = shares[:, NO_TEXT] < 0.5
+    is_sure = shares[:, :NO_TEXT].max(1) >= _SURE
     samples = TextSamples(
         (places[is_sure] + PATCH / 2) / grey.scale,
         90 * shares[is_sure].argmax(1),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,17 @@ _FEWEST_WHEN_FULL = 8
 _MOST_SPLITS = 3
 _SPLIT_SHARE = 0.62  # Two parts of this share, and no more, cover a side.
 _TURNED_SHARE = 0.75  # How much of an object's text must run one way for it to count as turned.
+_LEAST_GAP = 0.03  # The share of a look's short side that a blank band needs, to be cut along.
+_CUT_OFF_WARNING = "it holds more objects than the model can find, so some may be missing"
+
+
+class _Sight(NamedTuple):
+    """What the model has seen in one look."""
+
+    look: Look
+    raw: Detections
+    found: Detections  # One for each object that reaches its threshold.
+    is_full: bool  # Whether the model may have run out of proposals.
 
 
 @dataclass(frozen=True)
@@ -30,43 +42,40 @@ class Detect:
     splits_full_looks: bool = True
 
     def __call__(self, page: PageState) -> PageState:
+        sights = [sight for look in page.looks for sight in self._look(page, look)]
         by_rotation: dict[int, list[PageObject]] = {}
-        is_cut_off = False
-        raws: list[Detections] = []
         for rotation in dict.fromkeys(look.rotation for look in page.looks):
-            own = [look for look in page.looks if look.rotation == rotation]
-            looks, found, fullness = zip(
-                *(one for look in own for one in self._look(page, look, raws)), strict=True
-            )
-            is_cut_off |= any(fullness)
-            joined = found[0] if len(looks) == 1 else self._selected(join_tiles(looks, found))
-            by_rotation[rotation] = as_objects(joined, self.runtime.card.classes, rotation)
-        warnings = ("it holds more objects than the model can find, so some may be missing",) * is_cut_off
-        objects = _in_their_own_direction(by_rotation, page.samples)
-        page = replace(page, guesses=raws[0] if len(raws) == 1 else None)
-        return replace(page, objects=(*page.objects, *objects), warnings=page.warnings + warnings)
+            found = self._joined([sight for sight in sights if sight.look.rotation == rotation])
+            by_rotation[rotation] = as_objects(found, self.runtime.card.classes, rotation)
+        warnings = (_CUT_OFF_WARNING,) if any(sight.is_full for sight in sights) else ()
+        return replace(
+            page,
+            objects=(*page.objects, *_in_their_own_direction(by_rotation, page.samples)),
+            guesses=sights[0].raw if len(sights) == 1 else None,
+            warnings=page.warnings + warnings,
+        )
 
-    def _look(
-        self, page: PageState, look: Look, raws: list[Detections], splits: int = 0
-    ) -> Iterator[tuple[Look, Detections, bool]]:
-        """Yields a look with its objects and whether they fill the model, or else the same for its parts.
-
-        What the model gave for each look is added to `raws`.
-        """
+    def _look(self, page: PageState, look: Look, splits: int = 0) -> Iterator[_Sight]:
+        """Yields what the model sees in a look, or in its parts if it holds too many objects."""
         raw = detect_in(self.runtime, page.picture, look)
-        raws.append(raw)
         found = self._selected(raw)
         capacity = self.runtime.capacity or len(raw.scores)
         # A threshold that the user has lowered lets through guesses, which say nothing of how full a page is.
         count = int((found.scores >= np.take(self.runtime.card.thresholds, found.labels)).sum())
         is_full = count >= max(_FULL_SHARE * capacity, _FEWEST_WHEN_FULL)
         if not is_full or splits == _MOST_SPLITS or not self.splits_full_looks:
-            yield look, found, is_full
+            yield _Sight(look, raw, found, is_full)
             return
         sides = np.subtract(look.window[2:], look.window[:2])
         # At the same scale, since it is the number of objects that is too much and not their size.
-        for part in split_look(look, page.grey, _SPLIT_SHARE * sides, least_gap=0.03 * sides.min()):
-            yield from self._look(page, part._replace(canvas=look.canvas), raws, splits + 1)
+        for part in split_look(look, page.grey, _SPLIT_SHARE * sides, _LEAST_GAP * sides.min()):
+            yield from self._look(page, part._replace(canvas=look.canvas), splits + 1)
+
+    def _joined(self, sights: Sequence[_Sight]) -> Detections:
+        if len(sights) == 1:
+            return sights[0].found
+        looks = [sight.look for sight in sights]
+        return self._selected(join_tiles(looks, [sight.found for sight in sights]))
 
     def _selected(self, raw: Detections) -> Detections:
         return select_detections(raw, self.thresholds, self.runtime.card.selection)
@@ -81,6 +90,7 @@ def _in_their_own_direction(
         return by_rotation[main]
 
     def standing(item: PageObject) -> int:
+        """Ranks how well an object's text bears out the look that found it. At 0 it is dropped."""
         votes = samples.within(item.box).votes()
         own = votes[item.rotation // 90]
         if own >= max(_TURNED_SHARE * votes.sum(), 1):
@@ -98,5 +108,6 @@ def _in_their_own_direction(
 
 
 def _overlap(first: PageObject, second: PageObject) -> bool:
+    """Whether most of the smaller object lies in the other."""
     boxes = np.array([first.box, second.box])
     return bool(box_overlaps(*boxes)[0] > 0.5 * box_areas(boxes).min())

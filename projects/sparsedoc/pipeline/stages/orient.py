@@ -27,6 +27,7 @@ def orient(page: PageState) -> PageState:
 
 
 def _samples(page: PageState) -> TextSamples:
+    """Returns samples of the text layer, or of the pixels if those show more text."""
     if page.text is None:
         return probe_text(page.grey)
     typed = TextSamples.from_characters(page.text.characters)

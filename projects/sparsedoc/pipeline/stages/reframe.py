@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sparsedoc.common.class_names import class_positions, is_table
+from sparsedoc.documents.geometry import Box
 from sparsedoc.inference.detections import box_areas, box_overlaps, select_detections
 from sparsedoc.inference.runtime import Runtime
 from sparsedoc.pipeline.looking import as_objects, detect_in
@@ -13,7 +14,7 @@ from sparsedoc.pipeline.state import Look, PageState
 from sparsedoc.schema.result import PageObject
 
 # As shares of the page's side.
-_AT_THE_EDGE = 0.012
+_AT_THE_EDGE = 0.01
 _NEAR_THE_EDGE = 0.035
 _MARGIN = 0.14
 # As shares of its area.
@@ -25,6 +26,7 @@ _SMALLEST_PAGE = 32
 
 _PAGE_SHAPE = 1.3  # Its height over its width.
 _LONGEST_SHAPE = 1.43
+_MOST_WIDENING = 3  # So that a tiny image is not lost on its page.
 _LEAST_TEXT = 4  # patches. A picture with less is no table that the first look has mistaken.
 
 
@@ -59,10 +61,12 @@ class Reframe:
 
 
 def _share(item: PageObject, page: PageState) -> float:
+    """Returns the share of the page's area that an object covers."""
     return float(box_areas(np.array(item.box)) / box_areas(np.array(page.box)))
 
 
 def _is_small(page: PageState) -> bool:
+    """Whether the image is too small for its text to be a whole page."""
     font = page.samples.usual_size()
     width, height = page.box[2:]
     return font is not None and min(width, height) < _SMALLEST_PAGE * font
@@ -72,18 +76,20 @@ def _is_cramped(item: PageObject, page: PageState) -> bool:
     """Whether an object lacks margins. Narrow ones, and photographs that bleed off a page, are ordinary."""
     margins = np.abs(np.subtract(item.box, page.box)) / (page.box[2:] * 2)
     least = margins.reshape(2, 2).min(0)  # across and down
-    is_most = least.min() < _NEAR_THE_EDGE and _share(item, page) > _MOST_OF_THE_IMAGE
+    if least.min() >= _NEAR_THE_EDGE:
+        return False
+    share = _share(item, page)
     if is_table(item.label):
-        return bool(is_most or least.min() < _AT_THE_EDGE or least.max() < _NEAR_THE_EDGE)
-    return bool(is_most and page.samples.within(item.box).votes().sum() >= _LEAST_TEXT)
+        return bool(share > _MOST_OF_THE_IMAGE or least.min() < _AT_THE_EDGE or least.max() < _NEAR_THE_EDGE)
+    return bool(share > _WHOLE_IMAGE and page.samples.within(item.box).votes().sum() >= _LEAST_TEXT)
 
 
-def _canvas(page: PageState, rotation: int) -> tuple[float, float, float, float]:
+def _canvas(page: PageState, rotation: int) -> Box:
     """Returns a page of the usual shape for its text, with the image in its middle."""
     order = slice(None, None, -1 if rotation % 180 else 1)
     sides = np.array(page.grey.pixels.shape[::-1], float)[order]
     font = (page.samples.usual_size() or 0) * page.grey.scale.mean()
-    width = max(sides[0] * (1 + 2 * _MARGIN), min(_PAGE_WIDTH * font, 3 * sides[0]))
+    width = max(sides[0] * (1 + 2 * _MARGIN), min(_PAGE_WIDTH * font, _MOST_WIDENING * sides[0]))
     height = max(sides[1] * (1 + 2 * _MARGIN), _PAGE_SHAPE * width)
     width = max(width, height / _LONGEST_SHAPE)
     margins = ((width, height) - sides)[order] / 2 / page.grey.scale
@@ -91,6 +97,7 @@ def _canvas(page: PageState, rotation: int) -> tuple[float, float, float, float]
 
 
 def _is_replaced(item: PageObject, better: Sequence[PageObject]) -> bool:
+    """Whether the second look has found an object in this one's place."""
     boxes = np.array([other.box for other in better]).reshape(-1, 4)
     shared, _ = box_overlaps(np.array(item.box), boxes)
     return bool((shared > 0.5 * np.minimum(box_areas(boxes), box_areas(np.array(item.box)))).any())

@@ -68,6 +68,7 @@ def _turning(picture: Picture, angle: float, width: float, height: float) -> np.
 
 
 def _turned(picture: Picture, angle: float) -> Picture:
+    """Returns the picture levelled, with paper in the corners that swing into sight."""
     size = picture.proportions
     pixels = cv2.warpAffine(
         resize(picture.pixels, size),

@@ -14,7 +14,7 @@ _WIDEST_PAGE = 110
 _WIDTH_OF_A_TILE = 65
 _NARROWEST_TILE = 45  # So that a till receipt is not cut into many.
 _LEAST_GAP = 4.5
-_SMALLEST_FONT = 6  # in points or the file's own pixels. Small print does not make a poster of an A4 page.
+_SMALLEST_FONT = 7.5  # in points or the file's own pixels. Small print makes no poster of an A4 page.
 _MOST_TILES = 400
 
 
@@ -41,11 +41,13 @@ def tile(page: PageState) -> PageState:
 
 
 def _font_size(page: PageState) -> float | None:
+    """Returns the usual size of the page's text in grey pixels, or None if it has too little."""
     size = page.samples.usual_size()
     return None if size is None else max(size, _SMALLEST_FONT) * float(page.grey.scale.mean())
 
 
 def _tile_size(sides: np.ndarray, width: float, rotation: int) -> np.ndarray:
     """Returns a tile's (2,) extent on the page: along a strip, or else as a portrait page of its text."""
-    is_wide = sides[0] > sides[1] if width >= sides.min() else rotation % 180 == 90
+    is_strip = width >= sides.min()
+    is_wide = sides[0] > sides[1] if is_strip else rotation % 180 == 90
     return width * np.array((_PAGE_SHAPE, 1) if is_wide else (1, _PAGE_SHAPE))
