@@ -138,7 +138,7 @@ def _connective(style: Style, width: float) -> Block:
 def _derivation(style: Style, width: float) -> Block:
     """Returns short paragraphs and displayed formulas in turn, with a few of them left out."""
     chance = style.chance
-    blocks = []
+    blocks: list[Block] = []
     for _ in range(chance.randint(1, 3)):
         text = prose.paragraph(style, width, formula_probability=0.6, max_lines=2.5)
         if blocks and chance.happens(0.45):

@@ -21,7 +21,7 @@ def listing(style: Style, width: float) -> Block:
         shaded = f"fill: {rgb(style.tint())}"
         frame = chance.pick({"stroke: none": 2, "stroke: 0.5pt": 3, "stroke: (y: 0.5pt)": 1, shaded: 1.5})
     text = labelled_text("text", f"#block(width: 100%, above: 0.45em)[{LINE_BREAK.join(lines)}]")
-    body = f"#set text(dir: ltr); #set align(left)\n{opening}{text}"
+    body = f"#set text(dir: ltr); #set par(justify: false); #set align(left)\n{opening}{text}"
     markup = f"#block(width: {chance.choice([100, 100, 85])}%, inset: 5pt, {frame})[{body}]"
     block = Block(markup, (len(lines) + 2) * style.line_height)
     if chance.happens(0.4):

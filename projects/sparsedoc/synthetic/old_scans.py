@@ -71,5 +71,6 @@ def _add_borders(page: np.ndarray, random: np.random.Generator) -> None:
             side = np.rot90(page, turns)
             length, across = side.shape
             widest = max(1, int(0.03 * across))
-            depths = np.linspace(*random.uniform(-0.3, 1, 2), length) * widest + random.normal(0, 1.2, length)
+            start, end = random.uniform(-0.3, 1, 2)
+            depths = np.linspace(start, end, length) * widest + random.normal(0, 1.2, length)
             side[:, :widest][np.arange(widest) < depths[:, None]] = 0

@@ -74,8 +74,8 @@ def colour_field(canvas: Canvas) -> None:
     plot = draw_axes(canvas, [], chance.randint(3, 7))
     is_smooth = chance.happens(0.55)
     cells = random.integers(3, 9, 2) if is_smooth else random.integers(8, 40, 2)
-    values = random.normal(128, 60, cells).clip(0, 255).astype(np.uint8)
-    values = cv2.resize(values, (160, 160), interpolation=cv2.INTER_CUBIC if is_smooth else cv2.INTER_NEAREST)
+    coarse = random.normal(128, 60, cells).clip(0, 255).astype(np.uint8)
+    values = cv2.resize(coarse, (160, 160), interpolation=cv2.INTER_CUBIC if is_smooth else cv2.INTER_NEAREST)
     bar = np.repeat(np.arange(255, -1, -4, dtype=np.uint8)[:, None], 4, 1)
     colour_map = chance.choice(_COLOUR_MAPS)
     for pixels, left, share in ((values, 0, 0.9), (bar, 0.95, 0.05)):

@@ -108,7 +108,7 @@ def _drawn_objects(links: list[_Link], pixels: np.ndarray, scale: np.ndarray) ->
         if link.target.startswith(OBJECT_LINK_PREFIX):
             colour = link.target.partition("#")[2]
             paper = np.array(list(bytes.fromhex(colour)), float) if colour else None
-            box = _ink_box(pixels, link.frame * scale, paper)
+            box = _ink_box(pixels, np.multiply(link.frame, scale), paper)
             if box is not None:
                 yield _Object(index, link.class_name, np.array(box))
 
