@@ -73,6 +73,7 @@ def _running_lines(
         gaps = [gap_down(line.box, other.box) / max(line.size, 1) for other in inwards[len(found) :]]
         clearance = min((gap for gap in gaps if gap >= 0), default=9)
         is_last = not is_head and not found
+        is_in_first_row = bool(found) and gap_down(line.box, found[0].box) < 0
         is_light = line.shares["bold"] < 0.5 and line.size <= body.size
         is_small_pair = line.size < 0.95 * body.size and len(row_mates(line, inwards)) == 1
         signs = (
@@ -80,7 +81,7 @@ def _running_lines(
             and (depth < objects.MARGIN or (is_last and line.text[-1].isdigit() and clearance > 0.6)),
             _PAGE_NUMBER.fullmatch(line.text) and clearance > 0.6 and (depth < 0.12 or not is_head),
             is_last and line.text[0] == "©",
-            is_light and depth < 0.075 and clearance > 0.6 and (is_first or found),
+            is_light and depth < 0.075 and clearance > 0.6 and (is_first or is_in_first_row),
             is_light and depth < 0.115 and clearance > 1.5 and is_head and is_small_pair,
         )
         if line.is_caption or not any(signs):
@@ -96,7 +97,7 @@ def _running_lines(
 
 def _spread_doubt(regions: list[Region]) -> list[Region]:
     """Makes crowds of regions that overlap, and of those that a doubtful scrap beside them may belong to."""
-    reaches = {"text": 2.5, "list_item": 2.5, "table": 7, "figure": 7}
+    reaches = {"text": 2.5, "list_item": 2.5, "footnote": 2.5, "table": 7, "figure": 7}
     doubted = {region for region in regions if region.is_crowd}
     for pair in combinations(regions, 2):
         sure, other = sorted(pair, key=lambda region: region.is_crowd)

@@ -86,11 +86,14 @@ def _grow_table(box: Box, guess: Box, lines: list[Line], rules: list[Box]) -> Bo
 
 
 def _is_one_whole_table(box: Box, inside: list[Line], near: list[Line]) -> bool:
-    """Whether a box has no prose or addresses, no headings that come again, and no row just below it."""
+    """Whether a box has no prose, addresses or code, no headings that come again, and no row below it."""
     width = box[2] - box[0]
     if any(
         line.is_caption or line.box[2] - line.box[0] > 0.85 * width or "@" in line.text for line in inside
     ):
+        return False
+    statements = [line for line in inside if line.shares["code"] > 0.9 or re.search(r"\w ?= ?\S", line.text)]
+    if len(statements) > len(inside) / 4:
         return False
     bold = [line for line in inside if line.shares["bold"] and line.box[0] > box[0] + width / 5]
     headings = {line.text for line in bold if line.box[1] < box[1] + 25 and re.search("[a-z]{4}", line.text)}
@@ -112,15 +115,14 @@ def find_captioned_figures(
             head = rule[3]
     captions = [bounds(lines) for lines in paragraphs if lines[0].is_caption and lines[0].text[0] in "Ff"]
     middle = page.width / 2
-    if any(box[2] < middle for box in captions) and any(box[0] > middle for box in captions):
-        gutter = [(middle, 0.0, middle, page.height)]
-    else:
-        gutter = []
+    has_columns = any(lines[0].is_prose and lines[0].box[0] > middle for lines in paragraphs)
+    if has_columns and not any(box[0] + 30 < middle < box[2] - 30 for box in page.detected("figure", 0.6)):
+        walls.append((middle, 0, middle, page.height))
     for caption in captions:
         top = max(
             [head, *(wall[3] for wall in walls if wall[3] < caption[1] and gap_across(wall, caption) < 0)]
         )
-        beside = [wall for wall in walls + gutter if wall[3] > top + 2 and wall[1] < caption[3]]
+        beside = [wall for wall in walls if wall[3] > top + 2 and wall[1] < caption[3]]
         left = max((wall[2] + 3 for wall in beside if wall[2] < caption[0]), default=0)
         right = min((wall[0] - 3 for wall in beside if wall[0] > caption[2]), default=page.width)
         if caption[1] - top > 23:

@@ -90,7 +90,7 @@ class TextClassifier:
     def _heading(self, lines: Paragraph, text: str) -> Verdict | None:
         """A heading is short and set off by its type. So are authors' names, but no prose precedes them."""
         first = lines[0]
-        if len(lines) > 3 or len(text) > 160 or first.text[0] in BULLETS + NOTE_MARKS or first.starts_raised:
+        if len(lines) > 4 or len(text) > 160 or first.text[0] in BULLETS + NOTE_MARKS or first.starts_raised:
             return None
         is_numbered = bool(_NUMBERED.match(text))
         prose = [other[0].box[1] for other in self.paragraphs if len(other) > 3 and other[1].is_prose]
@@ -104,7 +104,11 @@ class TextClassifier:
             return "section_header", not is_sentence and not is_front_matter
         is_slanted = min(max(line.shares["italic"], line.shares["small_capitals"]) for line in lines) > 0.8
         is_short = len(lines) == 1 and len(text) < 80
-        if not (is_short or is_slanted) or not text[0].isalnum() or text.endswith((".", ",", ";")):
+        if (
+            not (is_short or is_slanted)
+            or not (text[0].isupper() or is_numbered or (is_slanted and text[0].isalnum()))
+            or text.endswith((".", ",", ";"))
+        ):
             return None
         has_own_font = first.font != self.body.font
         if text.endswith(":"):
