@@ -112,13 +112,14 @@ def _judged(
         label = "table" if caption.text.lower().startswith("table") else "figure"
         return Region(label, _with_labels(box, covered), position, is_crowd=height < 30)
     is_wordy = sum(len(line.text) > _LONGEST_LABEL for line in covered) > 1 or len(covered) > 50
-    is_band = (
-        max(width / height, height / width) > 6 or (width > 0.97 * page.width and height < 0.2 * page.height)
+    is_band = max(width / height, height / width) > 6 or (
+        width > 0.97 * page.width and height < 0.2 * page.height
     )
     if foreign or is_wordy or is_band or is_flat(page.grey, box, 3) or max(width, height) < _LARGEST_ICON:
         return crowd
+    is_band |= height > 0.97 * page.height
     is_cut = min(box[0], box[1], page.width - box[2], page.height - box[3]) < 1
-    if (is_cut and not has_image) or is_striped(page.grey, box):
+    if is_band or (is_cut and not has_image) or is_striped(page.grey, box):
         return crowd
     return Region("figure", box, position)
 

@@ -1,8 +1,9 @@
 """From a document's tagged pages to their objects in reading order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,8 @@ def label_document(pages: Mapping[int, TaggedPage]) -> dict[int, LabelledPage]:
     for number, page in pages.items():
         if (page.colours < 0).sum() > 0.2 * len(page.colours):
             continue  # It is a scan, whose hidden text was tagged by a program.
+        if _has_line_numbers(lines[number]):
+            continue
         own_size = _commonest(sizes[number]) if sizes[number].total() > _ENOUGH_PROSE else 0
         regions = _regions(
             page, trees[number], lines[number], repeated, max(usual_size, own_size), number == 1
@@ -54,6 +57,19 @@ def label_document(pages: Mapping[int, TaggedPage]) -> dict[int, LabelledPage]:
         if doubt <= _MOST_DOUBT and any(region.label not in _RANKS for region in objects):
             labelled[number] = LabelledPage(page.width, page.height, regions, doubt)
     return labelled
+
+
+def _has_line_numbers(lines: list[Line]) -> bool:
+    """Whether lines are numbered in the margin. Word tags those numbers as part of the paragraph."""
+    numbered = [(int(found[1]), line) for line in lines if (found := re.match(r"(\d{1,4}) ", line.text))]
+    pairs = pairwise(numbered)
+    return (
+        sum(
+            after == before + 1 and one.paragraph == other.paragraph
+            for (before, one), (after, other) in pairs
+        )
+        > 4
+    )
 
 
 def _type_sizes(lines: list[Line], tree: Tree) -> Counter[float]:

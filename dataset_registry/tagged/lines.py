@@ -12,7 +12,7 @@ from dataset_registry.tagged.tree import Tree
 from sparsedoc.documents.geometry import Box, box_centres, points_within
 from sparsedoc.documents.tagged_page import UNTAGGED, TaggedPage
 
-_BULLETS = "•·▪▫■□●○◦◆◇❖➢➤►▶▸‣⁃✓✔☐❑→»§\ue000-\uf8ff"
+_BULLETS = "•·▪▫■□●○◦◆◇❖➢➤►▶▸‣\u2043✓✔☐❑→»§\ue000-\uf8ff"
 BULLET = re.compile(rf"(?!§ ?\d|§§)[{_BULLETS}]|[-\u2013o](?= |$)")
 NUMBER = re.compile(
     r"(?:\d{3}\.|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\d+(?:\.\d+)+\.?|\[[\w. -]{1,20}\])(?= |$)"
@@ -151,7 +151,7 @@ def _absorb(line: Line, piece: Line) -> None:
         line.starts_raised = piece.starts_raised or line.baseline - piece.baseline > 0.15 * line.size
         line.text = f"{piece.text} {line.text}"
     else:
-        line.text = f"{line.text} {piece.text}"
+        line.text += piece.text if piece.text == "-" else f" {piece.text}"
     if len(piece.text) > len(line.text) / 2 + 2:
         line.size = piece.size
         line.baseline = piece.baseline
@@ -166,7 +166,13 @@ def _with_markers(page: TaggedPage, lines: list[Line]) -> list[Line]:
         is_bullet = BULLET.fullmatch(marker.text) or NUMBER.fullmatch(marker.text)
         if not is_bullet and not re.fullmatch(r"\d{1,3}", marker.text):
             continue
-        after = [line for line in lines if line.box[0] > marker.box[2] - 1 and line.is_level_with(marker)]
+        level = [line for line in lines if line.is_level_with(marker) and id(line) not in taken]
+        ended = [line for line in level if line.box[0] < marker.box[0] < line.box[2] + 0.5 * line.size]
+        if ended:  # It is a hyphen or a note's mark at the end of a line.
+            _absorb(ended[0], marker)
+            taken.add(id(marker))
+            continue
+        after = [line for line in level if line.box[0] > marker.box[2] - 1 and line is not marker]
         line = min(after, key=lambda line: line.box[0], default=None)
         if line is None or line.paragraph == UNTAGGED:
             continue

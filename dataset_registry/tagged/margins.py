@@ -47,6 +47,9 @@ def find_margins(
     for piece in pieces:
         # Large running titles are as often taken for headings, and long notes for text.
         is_doubtful = len(piece) > 4 or any(line.size > 1.35 * body_size for line in piece)
+        is_doubtful |= any(
+            line.starts_raised or (len(line.text) > 70 and _key(line) not in repeated) for line in piece
+        )
         box = union(line.box for line in piece)
         regions.append(Region(_side(page, piece[0]), box, is_crowd=is_doubtful, text=piece[0].text))
     taken = {id(line) for piece in pieces for line in piece}

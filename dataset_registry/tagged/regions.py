@@ -21,6 +21,7 @@ CLASSES = (
     "figure",
     "formula",
 )
+DOUBTFUL = ""  # in place of a class, for a block that becomes a crowd
 
 
 class Region(NamedTuple):

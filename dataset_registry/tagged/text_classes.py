@@ -3,24 +3,20 @@
 import re
 from itertools import pairwise
 
-from dataset_registry.tagged.blocks import SENTENCE_ENDS, TIGHT_STEP, Block, have_same_size, step_between
+from dataset_registry.tagged.blocks import TIGHT_STEP, Block, ends_sentence, have_same_size, step_between
 from dataset_registry.tagged.figures import CAPTION
 from dataset_registry.tagged.lines import BULLET
-from dataset_registry.tagged.regions import Region, gap_across, gap_down, union
+from dataset_registry.tagged.regions import DOUBTFUL, Region, gap_across, gap_down, union
+from dataset_registry.tagged.titles import DATE, mark_title, with_title_joined
 from sparsedoc.documents.tagged_page import TaggedPage
 
-_DOUBTFUL = ""
 _NOTE_MARK = re.compile(r"\d{1,3} ?[A-Za-z“\"(]|[*†‡]")
 _SECTION_NUMBER = re.compile(r"\d+\.\d")
 _SOURCE = re.compile(r"(?:sources?|notes?)\b ?:", re.IGNORECASE)
-_DATE = re.compile(
-    r"(?:[A-Za-z]+\.? (?:\d{1,2}, ?)?\d{4}|(?:version|revision|v\.?) ?[\d.]+.*)", re.IGNORECASE
-)
 _MATHEMATICS = re.compile("[\U0001d400-\U0001d7ff]")
 _CODE = re.compile(r'[{}<>=]|":')
 _STEP_IN_LISTINGS = 1.75  # ems
 _LONGEST_HEADING = 22  # words
-_WORDIEST_COVER = 90
 
 
 def label_blocks(
@@ -34,14 +30,15 @@ def label_blocks(
         is_first: whether this is the document's first page, which alone can have a title.
     """
     if is_first:
-        blocks = _with_title_joined(blocks, body_size)
+        blocks = with_title_joined(blocks, body_size)
     labels = [_label(block, body_size) for block in blocks]
     _mark_footnotes(page, blocks, labels, objects, body_size)
     _doubt_oddities(page, blocks, labels)
+    _doubt_legends(blocks, labels, objects, body_size)
     if is_first:
-        _mark_title(page, blocks, labels, body_size)
+        mark_title(page, blocks, labels, body_size)
     regions = [
-        Region(label or "text", block.box, block.lines[0].position, label == _DOUBTFUL, block.text)
+        Region(label or "text", block.box, block.lines[0].position, label == DOUBTFUL, block.text)
         for block, label in zip(blocks, labels, strict=True)
     ]
     return _with_runs_doubted(blocks, regions)
@@ -50,13 +47,14 @@ def label_blocks(
 def _label(block: Block, body_size: float) -> str:
     text = block.text
     first = block.lines[0]
-    if CAPTION.match(text):
-        return "caption" if len(block.lines) <= 4 or block.kind == "caption" else _DOUBTFUL
+    if found := CAPTION.match(text):
+        is_prose = len(block.lines) > 4 or (re.match(r" [a-z]", text[found.end() :]) and not block.is_bold)
+        return DOUBTFUL if is_prose and block.kind != "caption" else "caption"
     if block.kind == "formula" or len(_MATHEMATICS.findall(text)) > 0.3 * len(text):
-        return "formula" if block.kind == "formula" else _DOUBTFUL
+        return "formula" if block.kind == "formula" else DOUBTFUL
     if sum(map(str.isalnum, text)) < 2 or "_____" in text:
-        return _DOUBTFUL
-    if BULLET.match(text):
+        return DOUBTFUL
+    if BULLET.match(text) or _has_odd_bullet(block):
         return "list_item"
     if _SOURCE.match(text):
         return "text"
@@ -65,11 +63,19 @@ def _label(block: Block, body_size: float) -> str:
     if (heading := _heading(block, body_size)) is not None:
         return heading
     if not first.has_marker:
-        # The end of an item from the column before is labelled either way.
-        return _DOUBTFUL if block.kind == "item" and text[0].islower() else "text"
-    if len(block.lines) == 1 or block.lines[1].box[0] > first.box[0] + 0.6 * first.size:
+        # The end of an item from the column before is labelled either way, as is a reference.
+        return DOUBTFUL if (block.kind == "item" and text[0].islower()) or block.hangs else "text"
+    if len(block.lines) == 1 or block.hangs:
         return "list_item"
-    return _DOUBTFUL if block.kind == "item" else "text"
+    return DOUBTFUL if block.kind == "item" else "text"
+
+
+def _has_odd_bullet(block: Block) -> bool:
+    """Whether an item starts with one character of a symbol font, which may have any code."""
+    first = block.lines[0]
+    if not re.match(r"[^\dAIa§$&] ", first.text):
+        return False
+    return block.hangs if len(block.lines) > 1 else block.kind == "item"
 
 
 def _heading(block: Block, body_size: float) -> str | None:
@@ -79,42 +85,55 @@ def _heading(block: Block, body_size: float) -> str | None:
     is_large = block.size > 1.14 * body_size
     is_short = len(text.split()) <= _LONGEST_HEADING and len(block.lines) <= 3
     is_sentence = text.endswith((".", ",", ";", "”")) or text[0].islower()
-    is_set_off = (
-        first.is_italic
-        or text.isupper()
-        or max(first.colour.to_bytes(3)) - min(first.colour.to_bytes(3)) > 40
-    )
+    channels = first.colour.to_bytes(3)
+    is_set_off = first.is_italic or text.isupper() or max(channels) - min(channels) > 40
     if block.kind == "heading":
         if is_short and (is_large or block.is_bold or not is_sentence):
             is_run_in = 0.05 < first.bold < 0.8 and not is_large
-            return _DOUBTFUL if is_run_in else "section_header"
-        return _DOUBTFUL if is_large or block.is_bold or is_short else None
-    if not is_short or _DATE.fullmatch(text) or re.search("www|http|@", text):
+            return DOUBTFUL if is_run_in else "section_header"
+        return DOUBTFUL if is_large or block.is_bold or is_short else None
+    if not is_short or DATE.fullmatch(text) or re.search("www|http|@", text):
         return None
     if block.is_bold or is_large:
         is_minor = block.size < 0.85 * body_size or sum(map(str.isalpha, text)) < 3
         is_weak = not block.is_bold and block.size < 1.25 * body_size and not is_set_off
-        return _DOUBTFUL if is_sentence or is_minor or is_weak else "section_header"
+        return DOUBTFUL if is_sentence or is_minor or is_weak else "section_header"
     if len(block.lines) > 1 or is_sentence or first.bold > 0.05 or block.size < 0.9 * body_size:
         return None
     is_capitalised = all(word[0].isupper() for word in text.split() if len(word) > 4 and word[0].isalpha())
     is_label = first.is_underlined or (is_capitalised and not first.has_marker) or _SECTION_NUMBER.match(text)
-    return _DOUBTFUL if is_set_off or is_label else None
+    return DOUBTFUL if is_set_off or is_label else None
 
 
 def _doubt_oddities(page: TaggedPage, blocks: list[Block], labels: list[str]) -> None:
-    """Doubts headings that head nothing, and a lone dash, which more often gives a quotation's author."""
+    """Doubts text in the margins, headings that head nothing, and a lone dash, as before an author."""
     dashed = [index for index, block in enumerate(blocks) if block.text.startswith(("- ", "\u2013 "))]
     if len(dashed) == 1 and blocks[dashed[0]].kind != "item":
-        labels[dashed[0]] = _DOUBTFUL
+        labels[dashed[0]] = DOUBTFUL
+    for index, block in enumerate(blocks):
+        is_in_margin = block.box[1] > 0.925 * page.height or (
+            block.box[3] < 0.06 * page.height and labels[index] == "text"
+        )
+        if is_in_margin and labels[index] in ("text", "section_header"):
+            labels[index] = DOUBTFUL
     headings = [index for index, label in enumerate(labels) if label == "section_header"]
     for index in headings:
         block = blocks[index]
-        if block.box[1] > 0.92 * page.height:
-            labels[index] = _DOUBTFUL
         is_followed = index + 1 in headings and blocks[index + 1].size > block.size - 0.3
         if is_followed and block.kind != "heading" and not block.lines[0].has_marker:
-            labels[index] = _DOUBTFUL
+            labels[index] = DOUBTFUL
+
+
+def _doubt_legends(blocks: list[Block], labels: list[str], objects: list[Region], body_size: float) -> None:
+    """Doubts small or slanted text right under a figure, which may be a caption without a number."""
+    figures = [region.box for region in objects if region.label == "figure"]
+    for index, block in enumerate(blocks):
+        is_minor = block.size < 0.95 * body_size or block.lines[0].is_italic
+        is_under = any(
+            0 < block.box[1] - box[3] < 1.5 * block.size and gap_across(block.box, box) < 0 for box in figures
+        )
+        if labels[index] == "text" and is_minor and is_under and not _SOURCE.match(block.text):
+            labels[index] = DOUBTFUL
 
 
 def _mark_footnotes(
@@ -129,59 +148,22 @@ def _mark_footnotes(
     large += [region.box for region in objects if region.box[1] < 0.88 * page.height]
     small = [(index, block) for index, block in enumerate(blocks) if block.box not in large]
     notes = [block.box for _, block in small if block.kind == "footnote" or block.lines[0].starts_raised]
+    annotated = [region.box for region in objects if region.label == "table"]
     for index, block in small:
         box = block.box
         is_marked = block.lines[0].starts_raised or _NOTE_MARK.match(block.text)
         is_last = not any(other[1] > box[1] and gap_across(other, box) < 0 for other in large)
         is_at_foot = is_last and max(other.box[3] for _, other in small) > 0.8 * page.height and bool(large)
-        is_under_object = any(0 < box[1] - region.box[3] < 12 for region in objects)
-        if block.kind == "footnote":
-            labels[index] = "footnote" if is_at_foot else _DOUBTFUL
-        elif is_marked and is_at_foot and not is_under_object:
-            labels[index] = "footnote" if box[1] > 0.5 * page.height else _DOUBTFUL
-        elif is_at_foot and any(gap_down(box, note) < block.size for note in notes):
-            labels[index] = _DOUBTFUL
-
-
-def _with_title_joined(blocks: list[Block], body_size: float) -> list[Block]:
-    """Joins the lines of a title that were typed as paragraphs."""
-    largest = max([1.3 * body_size, *(block.size for block in blocks)])
-    joined = blocks[:1]
-    for block in blocks[1:]:
-        above = joined[-1]
-        is_title = min(above.size, block.size) > 0.85 * largest and not _DATE.fullmatch(block.text)
-        if is_title and step_between(above.lines[-1], block.lines[0]) < 2.1:
-            joined[-1] = Block(above.lines + block.lines, above.kind)
-        else:
-            joined.append(block)
-    return joined
-
-
-def _mark_title(page: TaggedPage, blocks: list[Block], labels: list[str], body_size: float) -> None:
-    worded = [index for index, block in enumerate(blocks) if sum(map(str.isalpha, block.text)) > 5]
-    if not worded:
-        return
-    largest = max(blocks[index].size for index in worded)
-    titles = [
-        index
-        for index in worded
-        if blocks[index].size > 0.95 * largest and not _DATE.fullmatch(blocks[index].text)
-    ]
-    is_cover = sum(len(block.text.split()) for block in blocks) < _WORDIEST_COVER
-    is_cover &= not any(len(block.lines) > 1 and block.text.endswith(".") for block in blocks)
-    for index, block in enumerate(blocks):
-        if index in titles and largest > 1.1 * body_size:
-            is_clear = len(titles) == 1 and block.box[1] < 0.7 * page.height and len(block.lines) <= 6
-            if is_clear or is_cover or block.box[1] < 0.3 * page.height:
-                labels[index] = "title" if is_clear else _DOUBTFUL
-        elif is_cover and labels[index] in ("section_header", _DOUBTFUL):
-            labels[index] = "text" if block.size < 0.6 * largest else _DOUBTFUL
-        elif (
-            labels[index] == "section_header"
-            and block.box[1] < 0.2 * page.height
-            and largest <= 1.1 * body_size
+        if any(
+            -2 < box[1] - other[3] < 0.9 * block.size and gap_across(box, other) < 0 for other in annotated
         ):
-            labels[index] = _DOUBTFUL
+            annotated.append(box)  # The notes under a table are text.
+        elif block.kind == "footnote":
+            labels[index] = "footnote" if is_at_foot else DOUBTFUL
+        elif is_marked and is_at_foot:
+            labels[index] = "footnote" if box[1] > 0.5 * page.height else DOUBTFUL
+        elif is_at_foot and any(gap_down(box, note) < block.size for note in notes):
+            labels[index] = DOUBTFUL
 
 
 def _with_runs_doubted(blocks: list[Block], regions: list[Region]) -> list[Region]:
@@ -191,10 +173,10 @@ def _with_runs_doubted(blocks: list[Block], regions: list[Region]) -> list[Regio
         above = before.lines[-1]
         below = block.lines[0]
         is_plain = all(region.label == "text" for region in regions[index - 1 : index + 1])
-        is_fragment = len(before.lines) == 1 and not above.text.endswith(SENTENCE_ENDS)
+        is_fragment = len(before.lines) == 1 and not ends_sentence(above)
         widest = _STEP_IN_LISTINGS if is_fragment or _CODE.search(above.text) else TIGHT_STEP
         is_stacked = is_plain and step_between(above, below) < widest and have_same_size(above, below)
-        is_stacked &= len(before.lines) == 1 or not above.text.endswith(SENTENCE_ENDS)
+        is_stacked &= len(before.lines) == 1 or not ends_sentence(above)
         is_tabbed = above.is_level_with(below) and (
             above.paragraph == below.paragraph or len(before.lines) == 1
         )

@@ -9,8 +9,8 @@ import logging
 import os
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from dataset_registry.disjoint_sets import DisjointSets, positions_by_key
 from dataset_registry.draft import Draft
 from dataset_registry.formats.tagged_pdf import add_tagged_page, label_pdf, pdf_files
 from dataset_registry.tagged.labelling import LabelledPage
-from dataset_registry.tagged.regions import gap_across, gap_down
+from dataset_registry.tagged.regions import area, gap_across, gap_down
 from dataset_registry.writing import write_coco
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.files import write_text
@@ -37,8 +37,8 @@ _WORTH = {
 }
 _MOST_DOUBT = 0.3
 _MOST_VALIDATION_DOUBT = 0.08
-_MOST_REPEATED = 0.8  # the share of a page's text that chosen pages may already have
-_PAGES_PER_DOCUMENT = 130
+_MOST_REPEATED = 0.9  # the share of a page's text that chosen pages may already have
+_PAGES_PER_DOCUMENT = 150
 _VALIDATION_PAGES_PER_FAMILY = 10
 _LARGEST_VALIDATION_FAMILY = 45  # pages, all of which are lost to training
 _CORPUS_BYTES = 3_000_000
@@ -116,34 +116,36 @@ def _worth(page: Page) -> float:
     has_columns = any(gap_across(*pair) > 0 and gap_down(*pair) < -20 for pair in combinations(boxes, 2))
     worth = sum(_WORTH.get(label, 0) for label in sorted({region.label for region in objects}))
     worth += 2 * has_columns + (page.labels.width > page.labels.height) + min(len(objects), 20) / 20
-    return worth - 6 * page.labels.doubt
+    crowds = sum(area(region.box) for region in page.labels.regions if region.is_crowd)
+    return worth - 6 * (page.labels.doubt + crowds / (page.labels.width * page.labels.height))
 
 
 def _best(pages: list[Page], count: int) -> list[Page]:
-    """Takes the worthiest pages that say something new. Each taken page makes its document's next worth less."""
+    """Takes the worthiest pages that say something new. Each makes its document's next worth less."""
     ranked = []
     for rows in positions_by_key(page.file for page in pages):
         sound = [row for row in rows if pages[row].labels.doubt <= _MOST_DOUBT]
         worths = sorted(((_worth(pages[row]), row) for row in sound), reverse=True)[:_PAGES_PER_DOCUMENT]
         ranked += [(worth - rank / 30, row) for rank, (worth, row) in enumerate(worths)]
     chosen: list[Page] = []
-    seen: Counter[str] = Counter()
+    seen: set[str] = set()
     for _, row in sorted(ranked, reverse=True):
         passages = _passages(pages[row])
-        repeated = sum(len(text) for text in passages if seen[text] >= 2)
+        repeated = sum(len(text) for text in passages if text in seen)
         if len(chosen) < count and repeated <= _MOST_REPEATED * sum(map(len, passages)):
             chosen.append(pages[row])
             seen.update(passages)
     return chosen
 
 
-def _corpus(pages: Iterable[Page]) -> str:
+def _corpus(pages: list[Page]) -> str:
     """Returns whole paragraphs and headings, one a line, taking from all documents in turn."""
     documents = defaultdict(list)
     seen = set()
+    words = {word for page in pages for region in page.labels.regions for word in region.text.lower().split()}
     for page in pages:
         for region in page.labels.regions:
-            text = _cleaned(region.text)
+            text = _cleaned(region.text, words)
             key = re.sub(r"[\W\d]+", "", text).lower()[:80]
             if not region.is_crowd and key not in seen and _is_prose(text, region.label):
                 seen.add(key)
@@ -158,11 +160,14 @@ def _corpus(pages: Iterable[Page]) -> str:
     return "".join(sorted(lines, key=_shuffled))
 
 
-def _cleaned(text: str) -> str:
-    """Removes a leading bullet or number, footnote marks, and the spaces that line ends left."""
+def _cleaned(text: str, words: set[str]) -> str:
+    """Removes a leading bullet or number, footnote marks, and the hyphens that divide known words."""
     text = unicodedata.normalize("NFKC", text)
     text = re.sub(r"^(?:[^\w“\"(]+|\(?\w{1,3}[.)] |[\d.]+ )", "", text)
     text = re.sub(r"(?<=[a-z)][.,”]) ?\d{1,3}(?= [A-Z]|$)", "", text)
+    for divided in re.findall(r"[A-Za-z]+- [a-z]+", text):
+        if (whole := divided.replace("- ", "")).lower() in words:
+            text = text.replace(divided, whole)
     return re.sub(r"(?<=[a-z]-) (?!and |or )| (?=[.,;:)](?: |$))", "", text)
 
 

@@ -52,13 +52,14 @@ def test_a_report_gives_all_classes_in_reading_order(tmp_path):
     found = [(dataset.classes[one["category_id"]], one["iscrowd"]) for one in page["annotations"]]
     expected = (
         "page_header page_header title section_header text list_item list_item list_item formula "
-        "caption table caption figure footnote page_footer"  # Typst tags a caption first.
+        "caption table figure caption footnote page_footer"  # Typst tags a table's caption first.
     )
     assert found == [(name, 0) for name in expected.split()]
     assert (page["width"], page["height"], dataset.problems) == (400, 500, ())
     boxes = [one["bbox"] for one in page["annotations"]]
     assert boxes[5][0] == pytest.approx(50, abs=1.5)  # The bullet stands at the margin.
-    assert (boxes[10][0], boxes[10][2]) == pytest.approx((120, 160), abs=2)  # The rules, not the words.
+    left, _, width, _ = boxes[10]
+    assert (left, left + width) == pytest.approx((119.5, 280.5), abs=1.5)  # The rules, not the words.
 
 
 def test_figures_and_text_have_their_real_extent(tmp_path):
@@ -106,7 +107,7 @@ def test_what_is_tagged_as_paragraphs_is_mended(tmp_path):
 
 def test_tagged_running_feet_are_known_by_their_repetition(tmp_path):
     page = f"{PROSE}\n#place(bottom + left, dy: 30pt, par[Printed for the trust, not for sale.])\n"
-    assert labels_of(objects_of(tmp_path, page)) == ["text", "text"]
+    assert labels_of(objects_of(tmp_path, page)) == ["text"]  # Once is not enough to tell.
     assert labels_of(objects_of(tmp_path, "#pagebreak()".join([page] * 3), 2)) == ["text", "page_footer"]
 
 
