@@ -150,6 +150,8 @@ def _runs_on(block: Block, following: Block, lines: list[Line]) -> bool:
     step = step_between(above, below)
     if step > _WIDEST_STEP or not have_same_size(above, below) or below.has_marker or below.starts_raised:
         return False
+    if block.lines[0].starts_raised and below.text.startswith(("http", "www.")):
+        return step < TIGHT_STEP  # A footnote's address is often typed as a paragraph.
     if ends_sentence(above):
         return False
     if block.is_bold and 0.02 < below.bold < 0.9 and above.box[2] > following.box[2] - 6 * above.size:

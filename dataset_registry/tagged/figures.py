@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from dataset_registry.tagged.ink import is_flat, is_striped, trimmed
+from dataset_registry.tagged.ink import is_flat, is_pale, is_striped, trimmed
 from dataset_registry.tagged.lines import Line
 from dataset_registry.tagged.regions import (
     Region,
@@ -42,9 +42,8 @@ def find_figures(page: TaggedPage, tree: Tree, lines: list[Line], tables: list[R
         [*(tree.outermost(index, "Figure") for index in range(len(page.elements))), UNTAGGED]
     )
     figures = figure_of[graphics.marks.elements]
-    is_part = (graphics.is_image | graphics.is_shape | (figures != UNTAGGED)) & ~_is_backdrop(
-        page, tree, lines
-    )
+    is_part = graphics.is_image | graphics.is_shape | (figures != UNTAGGED)
+    is_part &= ~_is_backdrop(page, tree, lines)
     for table in tables:
         is_part &= ~points_within(box_centres(graphics.boxes), table.box)
     boxes = graphics.boxes.clip(0, (page.width, page.height) * 2)
@@ -112,16 +111,21 @@ def _judged(
         label = "table" if caption.text.lower().startswith("table") else "figure"
         return Region(label, _with_labels(box, covered), position, is_crowd=height < 30)
     is_wordy = sum(len(line.text) > _LONGEST_LABEL for line in covered) > 1 or len(covered) > 50
-    is_band = max(width / height, height / width) > 6 or (
-        width > 0.97 * page.width and height < 0.2 * page.height
-    )
-    if foreign or is_wordy or is_band or is_flat(page.grey, box, 3) or max(width, height) < _LARGEST_ICON:
+    if not is_tagged and (is_pale(page.grey, box) or area(box) > 0.5 * page.width * page.height):
         return crowd
-    is_band |= height > 0.97 * page.height
-    is_cut = min(box[0], box[1], page.width - box[2], page.height - box[3]) < 1
-    if is_band or (is_cut and not has_image) or is_striped(page.grey, box):
+    if foreign or is_wordy or _is_ornament(page, box, has_image) or is_striped(page.grey, box):
         return crowd
     return Region("figure", box, position)
+
+
+def _is_ornament(page: TaggedPage, box: Box, has_image: bool) -> bool:
+    """Whether a picture is an icon, a band, a plain fill, or a drawing that runs off the page."""
+    width = box[2] - box[0]
+    height = box[3] - box[1]
+    is_banner = width > 6 * height or (width > 0.97 * page.width and height < 0.2 * page.height)
+    is_sidebar = height > 6 * width or height > 0.97 * page.height
+    is_cut = min(box[0], box[1], page.width - box[2], page.height - box[3]) < 1 and not has_image
+    return width < _LARGEST_ICON or is_banner or is_sidebar or is_cut or is_flat(page.grey, box, 3)
 
 
 def _with_labels(box: Box, covered: list[Line]) -> Box:

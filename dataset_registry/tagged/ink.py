@@ -7,6 +7,7 @@ from sparsedoc.documents.geometry import Box
 
 _FAINTEST_INK = 12  # grey levels from the background
 _SHARP_EDGE = 40  # grey levels between neighbours
+_PALE = 170
 _TILE = 6
 
 
@@ -33,7 +34,12 @@ def trimmed(grey: np.ndarray, box: Box) -> Box | None:
 def is_flat(grey: np.ndarray, box: Box, inset: int = 0) -> bool:
     """Whether a box has hardly any edges, as in a fill, a gradient, or text that something covers."""
     part = grey[_window(box, -inset)].astype(np.int16)
-    return np.count_nonzero(np.abs(np.diff(part, axis=1)) > _FAINTEST_INK) <= 0.005 * part.size
+    return bool(np.count_nonzero(np.abs(np.diff(part, axis=1)) > _FAINTEST_INK) <= 0.005 * part.size)
+
+
+def is_pale(grey: np.ndarray, box: Box) -> bool:
+    """Whether a box has next to no dark ink, as in a watermark."""
+    return bool((grey[_window(box, 0)] < _PALE).mean() < 0.01)
 
 
 def is_underlined(grey: np.ndarray, box: Box, baseline: float) -> bool:
@@ -46,7 +52,7 @@ def is_striped(grey: np.ndarray, box: Box) -> bool:
     """Whether several edges cross a box from side to side, as in a picture of a table."""
     part = grey[_window(box, 0)].astype(np.int16)
     rows = np.flatnonzero((np.abs(np.diff(part, axis=0)) > _FAINTEST_INK).mean(1) > 0.9)
-    return np.count_nonzero(np.diff(rows) > _TILE) >= 3
+    return bool(np.count_nonzero(np.diff(rows) > _TILE) >= 3)
 
 
 def unexplained_ink(grey: np.ndarray, regions: list[Region]) -> list[Region]:

@@ -68,7 +68,7 @@ def are_near(boxes: np.ndarray, box: Box | np.ndarray, reach: float) -> np.ndarr
 
 def clusters(boxes: np.ndarray, reach: float) -> list[np.ndarray]:
     """Groups (n, 4) boxes until no two groups' own boxes are within `reach`, and returns their indices."""
-    groups = []
+    groups: list[np.ndarray] = []
     bounds = np.empty((0, 4))
     is_free = np.ones(len(boxes), bool)
     while is_free.any():

@@ -76,7 +76,7 @@ def _words(lines: list[Line]) -> str:
 
 
 def _distinct(edges: np.ndarray) -> int:
-    return 1 + np.count_nonzero(np.diff(np.sort(edges, axis=None)) > _CELL_PADDING)
+    return 1 + int(np.count_nonzero(np.diff(np.sort(edges, axis=None)) > _CELL_PADDING))
 
 
 def _is_caption_of(table: int, line: Line, tree: Tree) -> bool:
