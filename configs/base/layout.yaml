@@ -21,3 +21,6 @@ INPUT:
   MAX_SIZE_TRAIN: 1088
   MIN_SIZE_TEST: 768
   MAX_SIZE_TEST: 1088
+TEST:
+  READING_ORDER: True
+  TEXT_CLASSES: [title, section_header, text, list_item, caption, footnote, page_header, page_footer]
