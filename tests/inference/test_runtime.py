@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -49,3 +51,19 @@ def test_a_batch_that_does_not_fit_is_halved_and_a_page_that_does_not_is_explain
     assert scores(Echo(pages=4, room=1), [5] * 4) == list(range(4))
     with pytest.raises(InputError, match=r"out of memory on one page of 4×5 .*--device cpu"):
         scores(Echo(pages=1, room=0), [5])
+
+
+def test_threads_that_start_openvino_together_do_not_deadlock(ink_model):
+    # In a fresh process, as only the first call can. Through `run`, the threads seldom meet closely enough.
+    script = f"""
+import sys, threading
+from sparsedoc import Detector
+Detector.load({str(ink_model)!r}, runtime="openvino")
+barrier = threading.Barrier(16)
+def start():
+    barrier.wait()
+    sys.modules["openvino"].Type.u8.to_dtype()
+for _ in range(16):
+    threading.Thread(target=start).start()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)

@@ -60,6 +60,8 @@ def _import_openvino() -> Any:
     os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")  # Or the import would report to its makers.
     import openvino
 
+    # The first call of this, which `infer` makes, deadlocks if two threads make it at once.
+    openvino.Type.u8.to_dtype()
     return openvino
 
 
