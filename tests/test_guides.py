@@ -56,7 +56,7 @@ def test_from_the_archives_to_the_papers_tables(tmp_path, monkeypatch):
     follow("paper", as_overrides(NARROWER))
     assert "iiit_ar_13k_test" in json.loads((tmp_path / "out/srcnn_r50/results.json").read_text())["datasets"]
     across = json.loads((tmp_path / "out/on-publaynet/results.json").read_text())["datasets"]
-    assert list(across["publaynet_val"]["classes"]) == ["table", "figure"]
+    assert list(across["test"]["classes"]) == ["table", "figure"]
     assert (
         len(re.findall(r"^\| (SR-CNN|Faster)", (tmp_path / "out/paper/table-11.md").read_text(), re.M)) == 12
     )

@@ -108,9 +108,13 @@ def test_distillation_holds_the_kept_scores_that_masking_alone_lets_drift(config
         load_for_training(model, read_weights(str(trained)), classes)
         before = table_scores(model)
         step = TrainingStep(cfg, Distillation(model, kept=[1], added=[0]) if distils else model)
-        for pages in batch:
+        drifts = []
+        for number, pages in enumerate(batch, 1):
             step(pages, 0.001)
-        return (table_scores(model) - before).abs().mean()
+            if number % 5 == 0:  # The scores swing from step to step, so one reading says little.
+                drifts.append((table_scores(model) - before).abs().mean())
+                model.train()
+        return torch.stack(drifts).mean()
 
     assert drift(distils=True) < 0.5 * drift(distils=False)
 

@@ -17,7 +17,7 @@ from sparsedoc import starter
 from sparsedoc.common.errors import InputError
 from sparsedoc.engine.checkpointing import read_checkpoint
 from sparsedoc.engine.run_folder import RunFolder
-from tests.engine.test_processes import start
+from tests.engine.test_processes import start, wait_until_rewritten
 from tests.helpers import command, results_of, train
 
 
@@ -49,14 +49,17 @@ def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(config, pages, tmp
 
     for kill in range(20):
         process = run(broken)
-        wait_for_a_save(process)
-        time.sleep(chance.uniform(0, 0.12) * (kill % 2))
+        if kill % 2:  # These let the run get on, however slow the machine is.
+            wait_until_rewritten(broken.checkpoint, process.is_alive)
+            time.sleep(chance.uniform(0, 0.12))
+        else:
+            wait_for_a_save(process)
         process.kill()
         process.join()
         assert process.exitcode == -9
         within_saves += any(broken.path.glob(f".*.{process.pid}.sparsedoc.partial"))
     assert within_saves
-    assert read_checkpoint(broken.checkpoint)["trainer"]["iteration"] > 0
+    assert read_checkpoint(broken.checkpoint)["trainer"]["iteration"] >= 20
     for folder in (broken, unbroken := RunFolder(tmp_path / "unbroken")):
         run(folder).join()
     ours, theirs = (read_checkpoint(folder.checkpoint)["model"] for folder in (broken, unbroken))
@@ -138,7 +141,19 @@ def test_a_run_whose_file_was_cut_short_is_not_resumed(finished_run, tmp_path, n
         train(None, None, file.parent, {"SOLVER.EPOCHS": 3}, resume=True)
 
 
-def test_a_disk_that_fills_between_checkpoints_is_named(config, pages, tmp_path):
-    arguments = ["--config-file", config, "--train", pages, "--output", tmp_path, "TEST.EVAL_PERIOD", 9999]
-    done = command("train", *arguments, "SOLVER.MAX_ITER", 9999, **with_room_for(8000))
+def test_a_disk_that_fills_between_checkpoints_is_named(config, pages, finished_run, tmp_path):
+    writing_at_every_step = (
+        "from sparsedoc.engine import reporting; reporting._WRITE_PERIOD = 1; "
+        "from sparsedoc.cli import train_net; train_net()"
+    )
+    arguments = ["--config-file", config, "--train", pages, "--output", tmp_path]
+    arguments += ["TEST.EVAL_PERIOD", "9999", "SOLVER.MAX_ITER", "9999"]
+    done = subprocess.run(
+        [sys.executable, "-c", writing_at_every_step, *arguments],
+        capture_output=True,
+        text=True,
+        timeout=200,
+        **with_room_for(finished_run.config.stat().st_size + 1000),
+    )
     assert_one_message(done, str(tmp_path), "cannot be written")
+    assert RunFolder(tmp_path).metrics.read_text()  # So it was training when the disk filled.

@@ -24,15 +24,18 @@ def start(launcher, config, pages, output, settings, *options):
     )
 
 
-def interrupt(process, number, once_changed):
-    """Sends the signal as soon as the file has been written anew."""
-
+def wait_until_rewritten(file, is_running):
     def version():
-        return once_changed.stat().st_mtime_ns if once_changed.exists() else None
+        return file.stat().st_mtime_ns if file.exists() else None
 
     before, deadline = version(), time.monotonic() + 120
-    while version() == before and process.poll() is None and time.monotonic() < deadline:
+    while version() == before and is_running() and time.monotonic() < deadline:
         time.sleep(0.005)
+
+
+def interrupt(process, number, once_changed):
+    """Sends the signal as soon as the file has been written anew."""
+    wait_until_rewritten(once_changed, lambda: process.poll() is None)
     process.send_signal(number)
     return process.communicate(timeout=120)[1]
 

@@ -16,7 +16,11 @@ SHALLOW = {"MODEL.SparseRCNN.NUM_HEADS": 1}
 GEOMETRY = {"MODEL.SparseRCNN.BOX_EMBEDDING": True, "MODEL.SparseRCNN.GEOMETRY_BIAS": True}
 BACKBONES = {
     "resnet": ("srcnn_r50", {}),
-    "swin": ("srcnn_swin_t", SHALLOW | {"MODEL.SparseRCNN.USE_FOCAL": False}),
+    # Tracing a block is slow. These are a plain one, a shifted one, and one that follows a merging.
+    "swin": (
+        "srcnn_swin_t",
+        SHALLOW | {"MODEL.SWIN.DEPTHS": [2, 1, 0, 0], "MODEL.SparseRCNN.USE_FOCAL": False},
+    ),
     "dual deformable resnext": (
         "srcnn_r50",
         SHALLOW
