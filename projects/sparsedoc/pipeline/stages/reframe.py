@@ -26,6 +26,7 @@ _SMALLEST_PAGE = 32
 
 _PAGE_SHAPE = 1.3  # Its height over its width.
 _LONGEST_SHAPE = 1.43
+_LARGEST_BODY_FONT = 12  # points. Larger type makes no cutting of a slide or a cover.
 _MOST_WIDENING = 3  # So that a tiny image is not lost on its page.
 _LEAST_TEXT = 4  # patches. A picture with less is no table that the first look has mistaken.
 
@@ -68,8 +69,11 @@ def _share(item: PageObject, page: PageState) -> float:
 def _is_small(page: PageState) -> bool:
     """Whether the image is too small for its text to be a whole page."""
     font = page.samples.usual_size()
-    width, height = page.box[2:]
-    return font is not None and min(width, height) < _SMALLEST_PAGE * font
+    if font is None:
+        return False
+    if page.text is not None and len(page.text.characters.codes):
+        font = min(font, _LARGEST_BODY_FONT)
+    return min(page.box[2:]) < _SMALLEST_PAGE * font
 
 
 def _is_cramped(item: PageObject, page: PageState) -> bool:
