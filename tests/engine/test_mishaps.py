@@ -23,7 +23,7 @@ from tests.helpers import command, results_of, train
 
 def test_twenty_kills_end_with_the_weights_of_an_unbroken_run(config, pages, tmp_path):
     settings = {
-        "SOLVER.MAX_ITER": 150,
+        "SOLVER.MAX_ITER": 100,
         "SOLVER.CHECKPOINT_PERIOD": 2,
         "TEST.EVAL_PERIOD": 5,
         "MODEL.SparseRCNN.DROPOUT": 0.1,

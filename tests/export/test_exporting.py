@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import onnx
 import pytest
@@ -55,10 +57,23 @@ def random_model(path, config, settings):
     return path
 
 
+@pytest.fixture(scope="module")
+def export_of(tmp_path_factory):
+    """A function that returns a backbone's model file and its export. Tracing is slow, so it is done once."""
+
+    @cache
+    def export(backbone):
+        folder = tmp_path_factory.mktemp("export")
+        source = random_model(folder / "model.safetensors", *BACKBONES[backbone])
+        export_model(source, folder / "model.onnx")
+        return source, folder / "model.onnx"
+
+    return export
+
+
 @pytest.mark.parametrize("backbone", BACKBONES)
-def test_an_export_gives_the_same_detections_at_any_size_and_batch(backbone, tmp_path):
-    source, out = random_model(tmp_path / "model.safetensors", *BACKBONES[backbone]), tmp_path / "model.onnx"
-    export_model(source, out)
+def test_an_export_gives_the_same_detections_at_any_size_and_batch(backbone, export_of):
+    source, out = export_of(backbone)
     assert {node.domain for node in onnx.load(out).graph.node} == {""}
     assert str(ROOT).encode() not in out.read_bytes()
     reference = Detector.load(source, device="cpu", precision="float32").runtime
@@ -75,11 +90,10 @@ def test_an_export_gives_the_same_detections_at_any_size_and_batch(backbone, tmp
                 assert found.labels.tolist() == expected.labels.tolist()
 
 
-def test_int8_is_close_and_a_file_that_disagrees_is_refused(pages, tmp_path, monkeypatch):
-    source = random_model(tmp_path / "model.safetensors", "srcnn_r50", SHALLOW)
+def test_int8_is_close_and_a_file_that_disagrees_is_refused(export_of, pages, tmp_path, monkeypatch):
+    source, traced = export_of("resnet")
     reference = exporting._exportable(source)
-    traced = exporting.trace(reference.model, "RGB", 330).SerializeToString()
-    monkeypatch.setattr(exporting, "trace", lambda *_: onnx.load_from_string(traced))
+    monkeypatch.setattr(exporting, "trace", lambda *_: onnx.load(traced))
     export_model(source, tmp_path / "int8.onnx", [str(pages)])
     graph = onnx.load(tmp_path / "int8.onnx").graph
     kernels = [tensor.data_type for tensor in graph.initializer if len(tensor.dims) == 4]
