@@ -62,6 +62,34 @@ def test_a_missed_marker_and_a_missed_last_line_join_their_item():
     assert_objects(page, ("list_item", (20, *UPPER[1:])))
 
 
+def test_a_box_around_two_bullets_is_two_items():
+    bullets = [line("\xb7", 38, baseline) for baseline in (100, 150)]
+    pdf = pdf_of(bullets[0], paragraph(50, 100), bullets[1], paragraph(50, 150))
+    page = predict(pdf, [("list_item", 0.9, (38, *BOTH[1:]))])
+    assert [(item.label, round(item.box[3])) for item in page.objects] == [
+        ("list_item", 126),
+        ("list_item", 176),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "baseline", "font", "score", "label"),
+    [
+        ("Table 3: Sales", 300, "C", 0.9, "caption"),
+        ("Table 3 shows sales", 300, "C", 0.1, "text"),
+        ("17", 480, "C", 0.9, "page_footer"),
+        ("17", 20, "C", 0.9, "page_header"),
+        ("17", 300, "C", 0.1, "text"),
+        ("Results", 300, "B", 0.1, "section_header"),
+        ("Results", 300, "B", 0.9, "text"),
+    ],
+)
+def test_wording_type_and_place_weigh_against_the_models_score(text, baseline, font, score, label):
+    pdf = pdf_of(paragraph(50, 100), line(text, 50, baseline, font=font))
+    page = predict(pdf, [("text", 0.9, UPPER), ("text", score, paragraph_box(50, baseline, 1, text))])
+    assert sorted(item.label for item in page.objects) == sorted(["text", label])
+
+
 def test_a_table_keeps_its_text():
     table = (45, 85, 210, 130)
     found = [("table", 0.9, table), ("text", 0.6, paragraph_box(50, 100, 1)), ("text", 0.9, LOWER)]

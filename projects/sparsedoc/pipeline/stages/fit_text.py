@@ -9,7 +9,8 @@ from sparsedoc.common.class_names import class_positions
 from sparsedoc.inference.detections import Detections, box_areas, box_overlaps
 from sparsedoc.pipeline.analysis.ink import GreyPage
 from sparsedoc.pipeline.layout.claims import Claims, are_filled, fitted_boxes, lines_held
-from sparsedoc.pipeline.layout.leftovers import place_leftovers
+from sparsedoc.pipeline.layout.cues import find_cues, with_cues
+from sparsedoc.pipeline.layout.grouping import place_leftovers, split_at_bullets
 from sparsedoc.pipeline.layout.lines import Lines, find_lines
 from sparsedoc.pipeline.layout.roles import role_of
 from sparsedoc.pipeline.state import PageState
@@ -18,7 +19,6 @@ from sparsedoc.schema.result import PageObject
 
 _WEAKEST = 0.03  # A lower score says nothing.
 _LEAST_CONTRAST = 30  # grey levels
-_PLAIN_TEXT_VOTE = 0.02
 
 
 @dataclass(frozen=True)
@@ -28,61 +28,63 @@ class FitText:
     card: ModelCard
     thresholds: Sequence[float]
 
+    @property
+    def labels(self) -> list[int]:
+        """The indices of the text classes."""
+        return [index for index in class_positions(self.card.text_classes, self.card.classes) if index >= 0]
+
     def __call__(self, page: PageState) -> PageState:
-        card = self.card
-        labels = [index for index in class_positions(card.text_classes, card.classes) if index >= 0]
+        labels = self.labels
         if not labels or page.text is None:
             return page
         lines = find_lines(page.text.characters)
-        names = [card.classes[index] for index in labels]
+        names = [self.card.classes[index] for index in labels]
         texts = [item for item in page.objects if item.label in names]
         others = [item for item in page.objects if item.label not in names]
-        found = page.guesses or _as_detections(texts, card.classes)
+        found = page.guesses or _as_detections(texts, self.card.classes)
         found = found.take(np.isin(found.labels, labels) & (found.scores >= _WEAKEST))
         claims = Claims.from_detections(found, lines)
-        containers = [item for item in others if role_of(item.label) in ("table", "figure")]
-        is_free = ~lines_held(_boxes(containers), lines).any(0)
-        groups = claims.settle(lines, is_free)
+        containers = _boxes([item for item in others if role_of(item.label) in ("table", "figure")])
+        groups = claims.settle(lines, ~lines_held(containers, lines).any(0))
 
-        pictured = _pictured(
-            texts, lines, _boxes(containers), fitted_boxes(_masks(groups, lines), lines), page
-        )
-        is_left = ~lines_held(_boxes(others + pictured), lines).any(0) & ~_masks(groups, lines).any(0)
+        won = _masks(groups, lines)
+        pictured = _pictured(texts, lines, np.vstack([containers, fitted_boxes(won, lines)]), page.grey)
+        is_left = ~lines_held(_boxes(others + pictured), lines).any(0) & ~won.any(0)
         leftovers = [line for line in np.flatnonzero(is_left) if _has_ink(page.grey, lines.inks[line])]
         groups = place_leftovers(lines, groups, np.array(leftovers, int))
-        typed = self._objects(groups, lines, claims, labels)
-        typed = [replace(item, box=tuple(np.clip(item.box, 0, page.box[2:] * 2).tolist())) for item in typed]
-        return replace(page, objects=(*others, *pictured, *typed))
+        groups = [part for members in groups for part in split_at_bullets(lines, members)]
+        return replace(page, objects=(*others, *pictured, *self._objects(groups, lines, claims, page)))
 
     def _objects(
-        self, groups: list[np.ndarray], lines: Lines, claims: Claims, labels: list[int]
+        self, groups: list[np.ndarray], lines: Lines, claims: Claims, page: PageState
     ) -> list[PageObject]:
+        """Returns an object for each group of lines, of the class with the most votes for its threshold."""
+        if not groups:
+            return []
         card = self.card
         masks = _masks(groups, lines)
-        votes = claims.votes(masks, len(card.classes))
-        votes += _PLAIN_TEXT_VOTE * np.array([role_of(name) == "text" for name in card.classes])
+        boxes = fitted_boxes(masks, lines).clip(0, page.box[2:] * 2)
+        cues = find_cues(lines, groups, boxes, page.box, page.looks[0].rotation)
+        votes = with_cues(claims.votes(masks, len(card.classes)), cues, card.classes)
+        labels = self.labels
         chosen = np.take(labels, (votes / np.maximum(card.thresholds, 0.01))[:, labels].argmax(1))
         scores = np.maximum(claims.best_scores(masks), np.take(card.thresholds, chosen))
-        boxes = fitted_boxes(masks, lines)
         return [
             PageObject(card.classes[label], score, tuple(box), int(lines.rotations[members[0]]))
             for members, label, score, box in zip(
                 groups, chosen, scores.tolist(), boxes.tolist(), strict=True
             )
-            if score >= self.thresholds[label]
+            if score >= self.thresholds[label] and box_areas(np.array(box)) > 0
         ]
 
 
-def _pictured(
-    texts: list[PageObject], lines: Lines, containers: np.ndarray, typed: np.ndarray, page: PageState
-) -> list[PageObject]:
-    """Returns the objects whose text is there to see but is not in the layer."""
+def _pictured(texts: list[PageObject], lines: Lines, taken: np.ndarray, grey: GreyPage) -> list[PageObject]:
+    """Returns the objects whose text is there to see but is not in the layer, outside the `taken` boxes."""
     boxes = _boxes(texts)
     is_pictured = ~are_filled(boxes, fitted_boxes(lines_held(boxes, lines), lines))
-    rivals = np.vstack([containers, typed])
-    shared, _ = box_overlaps(boxes[:, None], rivals)
-    is_pictured &= ~(shared > 0.5 * np.minimum(box_areas(boxes)[:, None], box_areas(rivals))).any(1)
-    return [texts[index] for index in np.flatnonzero(is_pictured) if _has_ink(page.grey, boxes[index])]
+    shared, _ = box_overlaps(boxes[:, None], taken)
+    is_pictured &= ~(shared > 0.5 * np.minimum(box_areas(boxes)[:, None], box_areas(taken))).any(1)
+    return [texts[index] for index in np.flatnonzero(is_pictured) if _has_ink(grey, boxes[index])]
 
 
 def _has_ink(grey: GreyPage, box: np.ndarray) -> bool:

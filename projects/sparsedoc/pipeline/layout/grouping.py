@@ -1,10 +1,10 @@
-"""Finding a place for the lines that no claim has won."""
+"""Mending groups of lines: placing those that no claim has won, and parting a list's items."""
 
 import numpy as np
 
-from sparsedoc.documents.geometry import enclosing_box, transform_boxes, upright_matrix
+from sparsedoc.documents.geometry import box_centres, enclosing_box, transform_boxes, upright_matrix
 from sparsedoc.pipeline.layout.lines import Lines
-from sparsedoc.pipeline.layout.wording import is_marker
+from sparsedoc.pipeline.layout.wording import is_marker, starts_with_bullet
 
 # In font sizes.
 _WIDE_SPACE = 1.2
@@ -30,6 +30,19 @@ def place_leftovers(lines: Lines, groups: list[np.ndarray], leftovers: np.ndarra
     return [np.flatnonzero(owners == owner) for owner in np.unique(owners[owners >= 0])]
 
 
+def split_at_bullets(lines: Lines, members: np.ndarray) -> list[np.ndarray]:
+    """Returns a group's lines as one part for each bullet that starts an upright row of it."""
+    tops = [
+        lines.boxes[line, 1]
+        for line in members.tolist()
+        if starts_with_bullet(lines.texts[line]) and lines.rotations[line] == 0
+    ]
+    if not tops:
+        return [members]
+    parts = np.searchsorted(np.sort(tops), box_centres(lines.inks[members])[:, 1])
+    return [members[parts == part] for part in np.unique(parts)]
+
+
 def _neighbours(line: int, boxes: np.ndarray, lines: Lines, owners: np.ndarray, found: int) -> list[int]:
     """Returns the lines that go with this one, the surest first. Owners below `found` are the model's."""
     left, top, right, bottom = boxes[line]
@@ -39,7 +52,6 @@ def _neighbours(line: int, boxes: np.ndarray, lines: Lines, owners: np.ndarray, 
     down = np.maximum(boxes[:, 1] - bottom, top - boxes[:, 3]) / size
     reach = np.full(len(boxes), _WIDE_SPACE)
     if is_marker(lines.texts[line]):
-        reach[line + 1 : line + 2] = _AFTER_A_MARKER
         reach[boxes[:, 0] > left] = _AFTER_A_MARKER
     beside = np.flatnonzero(is_other & (down < -0.4) & (across < reach))
     is_alike = np.abs(lines.sizes / size - 1) < _SAME_SIZE
