@@ -60,7 +60,7 @@ def predict(pipeline: Pipeline, pages: Iterable[PageRef], truth: Dataset) -> lis
     found: list[Found] = []
     for page, size in zip(pipeline.run(pages), truth.pages.sizes, strict=True):
         scale = np.tile(size / (page.width, page.height), 2)
-        found.append([(item.label, (item.box * scale).tolist()) for item in page.objects])
+        found.append([(item.label, np.multiply(item.box, scale).tolist()) for item in page.objects])
     return found
 
 
@@ -77,7 +77,7 @@ def order_true_boxes(pipeline: Pipeline, truth: Dataset) -> list[Found]:
             for one in random.permutation(len(boxes))
         )
         ordered = order(replace(state, objects=objects)).objects
-        found.append([(item.label, (item.box * scale).tolist()) for item in ordered])
+        found.append([(item.label, np.multiply(item.box, scale).tolist()) for item in ordered])
     return found
 
 

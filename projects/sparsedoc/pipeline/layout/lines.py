@@ -35,6 +35,11 @@ class Lines(NamedTuple):
         return np.where(self.rotations % 180, sides[:, 1], sides[:, 0])
 
 
+NO_LINES = Lines(
+    np.empty((0, 4)), np.empty((0, 4)), np.empty(0), np.empty(0, int), np.empty(0), np.empty(0, object)
+)
+
+
 def find_lines(characters: Characters) -> Lines:
     """Returns the lines that run along an edge of the page."""
     quarters = np.round(characters.directions / 90).astype(int)
@@ -45,8 +50,7 @@ def find_lines(characters: Characters) -> Lines:
     for rotation in np.unique(rotations[is_usable]).tolist():
         own = np.flatnonzero(is_usable & (rotations == rotation))
         parts.append(_lines(Characters(*(column.take(own, 0) for column in characters)), rotation))
-    none = Lines(*np.empty((2, 0, 4)), np.empty(0), np.empty(0, int), np.empty(0), np.empty(0, object))
-    return Lines(*map(np.concatenate, zip(none, *parts, strict=True)))
+    return Lines(*map(np.concatenate, zip(NO_LINES, *parts, strict=True)))
 
 
 def _lines(characters: Characters, rotation: int) -> Lines:

@@ -11,7 +11,7 @@ from sparsedoc.pipeline.analysis.ink import GreyPage
 from sparsedoc.pipeline.layout.claims import Claims, are_filled, fitted_boxes, lines_held
 from sparsedoc.pipeline.layout.cues import find_cues, with_cues
 from sparsedoc.pipeline.layout.grouping import place_leftovers, split_at_bullets
-from sparsedoc.pipeline.layout.lines import Lines, find_lines
+from sparsedoc.pipeline.layout.lines import NO_LINES, Lines, find_lines
 from sparsedoc.pipeline.layout.roles import role_of
 from sparsedoc.pipeline.state import PageState
 from sparsedoc.schema.model_card import ModelCard
@@ -19,6 +19,7 @@ from sparsedoc.schema.result import PageObject
 
 _WEAKEST = 0.03  # A lower score says nothing.
 _LEAST_CONTRAST = 30  # grey levels
+_MOSTLY = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,9 @@ class FitText:
 
     def __call__(self, page: PageState) -> PageState:
         labels = self.labels
-        if not labels or page.text is None:
+        if not labels:
             return page
-        lines = find_lines(page.text.characters)
+        lines = NO_LINES if page.text is None else find_lines(page.text.characters)
         names = [self.card.classes[index] for index in labels]
         texts = [item for item in page.objects if item.label in names]
         others = [item for item in page.objects if item.label not in names]
@@ -79,12 +80,20 @@ class FitText:
 
 
 def _pictured(texts: list[PageObject], lines: Lines, taken: np.ndarray, grey: GreyPage) -> list[PageObject]:
-    """Returns the objects whose text is there to see but is not in the layer, outside the `taken` boxes."""
+    """Returns the objects whose text is there to see but is not in the layer, as all of a scan's are.
+
+    One that lies mostly in a `taken` box, or that repeats a better one, is left out.
+    """
     boxes = _boxes(texts)
     is_pictured = ~are_filled(boxes, fitted_boxes(lines_held(boxes, lines), lines))
-    shared, _ = box_overlaps(boxes[:, None], taken)
-    is_pictured &= ~(shared > 0.5 * np.minimum(box_areas(boxes)[:, None], box_areas(taken))).any(1)
-    return [texts[index] for index in np.flatnonzero(is_pictured) if _has_ink(grey, boxes[index])]
+    areas = box_areas(boxes)
+    is_pictured &= ~(box_overlaps(boxes[:, None], taken)[0] > _MOSTLY * areas[:, None]).any(1)
+    clashes = box_overlaps(boxes[:, None], boxes)[0] > _MOSTLY * np.minimum(areas[:, None], areas)
+    kept: list[int] = []
+    for index in sorted(np.flatnonzero(is_pictured).tolist(), key=lambda index: -texts[index].score):
+        if not clashes[index, kept].any() and _has_ink(grey, boxes[index]):
+            kept.append(index)
+    return [texts[index] for index in kept]
 
 
 def _has_ink(grey: GreyPage, box: np.ndarray) -> bool:
