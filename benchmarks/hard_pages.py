@@ -45,11 +45,11 @@ def true_boxes(tables: Dataset, page: int) -> np.ndarray:
     return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
 
 
-def plain(dataset: Dataset) -> Iterator[Labelled]:
-    """Yields the pages as they are."""
-    tables = dataset.with_classes(["table"])
-    for page, file in enumerate(tables.pages.files):
-        yield Labelled(read_image(Path(file)).pixels, true_boxes(tables, page))
+def plain(dataset: Dataset, label: str = "table") -> Iterator[Labelled]:
+    """Yields the pages as they are, with the objects of one class."""
+    chosen = dataset.with_classes([label])
+    for page, file in enumerate(chosen.pages.files):
+        yield Labelled(read_image(Path(file)).pixels, true_boxes(chosen, page))
 
 
 def turned(dataset: Dataset, quarters: int) -> Iterator[Labelled]:
@@ -102,9 +102,9 @@ VARIANTS: dict[str, Callable[[Dataset], Iterator[Labelled]]] = {
 }
 
 
-def table_boxes(page: Page) -> np.ndarray:
-    """Returns a result's tables as (n, 4) xyxy, the best first."""
-    return np.array([item.box for item in page.objects if item.label == "table"]).reshape(-1, 4)
+def found_boxes(page: Page, label: str) -> np.ndarray:
+    """Returns a result's objects of one class as (n, 4) xyxy, the best first."""
+    return np.array([item.box for item in page.objects if item.label == label]).reshape(-1, 4)
 
 
 def weighted_f1(truths: Sequence[np.ndarray], found: Sequence[np.ndarray]) -> float:
@@ -118,8 +118,8 @@ def weighted_f1(truths: Sequence[np.ndarray], found: Sequence[np.ndarray]) -> fl
     return 100 * float(f1 @ _IOUS / _IOUS.sum())
 
 
-def score_variant(detector: Detector, pages: Iterator[Labelled], bare: bool) -> float:
-    """Returns the weighted F1 of the tables that the detector finds on these pages."""
+def score_variant(detector: Detector, pages: Iterator[Labelled], bare: bool, label: str = "table") -> float:
+    """Returns the weighted F1 of one class's objects that the detector finds on these pages."""
     truths = []
 
     def pixels() -> Iterator[np.ndarray]:
@@ -127,8 +127,14 @@ def score_variant(detector: Detector, pages: Iterator[Labelled], bare: bool) -> 
             truths.append(page.boxes)
             yield page.pixels
 
-    found = [table_boxes(page) for page in detector.predict(pixels(), bare=bare)]
+    found = [found_boxes(page, label) for page in detector.predict(pixels(), bare=bare)]
     return weighted_f1(truths, found)
+
+
+def other_class(detector: Detector, marmot: Dataset, label: str) -> list[str]:
+    """Returns the row that shows what snapping does to a class other than tables."""
+    scores = (score_variant(detector, plain(marmot, label), bare, label) for bare in (True, False))
+    return [f"Weighted F1 of Marmot's {label}s", *(f"{score:.1f}" for score in scores)]
 
 
 def exact_tables(detector: Detector, dataset: Dataset, bare: bool) -> str:
@@ -137,14 +143,14 @@ def exact_tables(detector: Detector, dataset: Dataset, bare: bool) -> str:
     outcomes = []
     for index, page in enumerate(detector.predict(list(tables.pages.files), bare=bare)):
         text = open_document(page.source).text_layer(1)
+        assert text is not None
         centres = box_centres(text.characters.boxes)
-        found = table_boxes(page)
+        found = found_boxes(page, "table")
         for true in true_boxes(tables, index):
             _, iou = box_overlaps(true, found)
             if iou.max(initial=0) >= 0.5:
-                outcomes.append(
-                    np.array_equal(*(points_within(centres, box) for box in (true, found[iou.argmax()])))
-                )
+                held = points_within(centres, found[iou.argmax()])
+                outcomes.append(np.array_equal(held, points_within(centres, true)))
     return f"{sum(outcomes)} of {len(outcomes)} ({np.mean(outcomes):.0%})"
 
 
@@ -186,6 +192,7 @@ def main() -> None:
             "Tables with exactly their characters",
             *(exact_tables(detector, pdfs, bare) for bare in (True, False)),
         ],
+        *(other_class(detector, marmot, label) for label in ("figure", "formula")),
         ["Milliseconds a page, Marmot's images", *milliseconds(detector, list(marmot.pages.files))],
         ["Milliseconds a page, DocLayNet's PDFs", *milliseconds(detector, list(pdfs.pages.files))],
     ]
