@@ -1,6 +1,7 @@
 """Checks that the install without PyTorch works on the Python of .python-version, and has its wheels.
 
 It needs uv in this Python. uv finds the other Python on the machine, or downloads it.
+With --oldest, it installs the oldest versions that pyproject.toml allows, on this Python.
 """
 
 import json
@@ -42,13 +43,16 @@ def resolve_wheels(platform: str, python: str, extras: tuple[str, ...]) -> None:
     call(*UV, "pip", "compile", "pyproject.toml", "--python", sys.executable, *options)
 
 
-def install(folder: Path) -> Path:
+def install(folder: Path, oldest: bool) -> Path:
     """Installs a wheel built from the source archive into a new environment, and returns its command."""
     environment = folder / "environment"
-    call(*UV, "venv", "--python", PYTHON, environment)
+    call(*UV, "venv", "--python", sys.executable if oldest else PYTHON, environment)
     call(*UV, "build", "--python", environment, "--out-dir", folder / "dist")
     (wheel,) = (folder / "dist").glob("*.whl")
-    call(*UV, "pip", "install", "--python", environment, "--constraints", "constraints.txt", wheel)
+    versions = ["--constraints=constraints.txt"]
+    if oldest:
+        versions = ["--resolution=lowest-direct", "--requirements=pyproject.toml"]
+    call(*UV, "pip", "install", "--python", environment, "--only-binary=:all:", *versions, wheel)
     return environment / "bin/sparsedoc"
 
 
@@ -56,7 +60,7 @@ def expect_table(predictions: Path) -> None:
     """Exits unless a folder of predictions holds a table."""
     pages = map(json.loads, (predictions / "detections.jsonl").read_text().splitlines())
     if not any(item["label"] == "table" for page in pages for item in page["objects"]):
-        sys.exit(f"Error: on Python {PYTHON}, predict found no table in the sample's {predictions.name}")
+        sys.exit(f"Error: predict found no table in the sample's {predictions.name}")
 
 
 def use(sparsedoc: Path, folder: Path) -> None:
@@ -77,10 +81,12 @@ def main() -> None:
     for platform, python, extras in PLATFORMS:
         resolve_wheels(platform, python, extras)
     print(f"Every dependency has a wheel on each of {len(PLATFORMS)} platforms.")
+    oldest = "--oldest" in sys.argv
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        use(install(folder), folder)
-    print(f"predict, data and evaluate work on Python {PYTHON} without PyTorch.")
+        use(install(folder, oldest), folder)
+    where = "with the oldest versions" if oldest else f"on Python {PYTHON}"
+    print(f"Without PyTorch, predict, data and evaluate work {where}.")
 
 
 if __name__ == "__main__":
