@@ -90,6 +90,18 @@ def test_wording_type_and_place_weigh_against_the_models_score(text, baseline, f
     assert sorted(item.label for item in page.objects) == sorted(["text", label])
 
 
+@pytest.mark.parametrize(("start", "count"), [("on", 1), ("On", 2)])
+def test_two_boxes_that_part_a_sentence_are_one(start, count):
+    pdf = pdf_of(paragraph(50, 100), line(f"{start} it goes", 50, 136))
+    found = [("text", 0.9, UPPER), ("text", 0.8, paragraph_box(50, 136, 1, "on it goes"))]
+    assert len(predict(pdf, found).objects) == count
+
+
+def test_a_doubtful_table_gives_way_to_the_paragraphs_in_it():
+    found = [("table", 0.6, BOTH), ("text", 0.9, UPPER), ("text", 0.9, LOWER)]
+    assert_objects(predict(TWO_PARAGRAPHS, found), ("text", UPPER), ("text", LOWER))
+
+
 def test_a_table_keeps_its_text():
     table = (45, 85, 210, 130)
     found = [("table", 0.9, table), ("text", 0.6, paragraph_box(50, 100, 1)), ("text", 0.9, LOWER)]

@@ -50,6 +50,12 @@ class Claims(NamedTuple):
         """Returns for each group the score of the best claim to the same lines, or 0."""
         return ((self.likeness(groups) > _SAME_CLAIM) * self.scores).max(1, initial=0)
 
+    def strengths(self, groups: np.ndarray) -> np.ndarray:
+        """Returns how strongly each group's lines are claimed: the mean of the best score that each has."""
+        best = (self.held * self.scores[:, None]).max(0, initial=0)
+        weighted = groups * self.weights
+        return weighted @ best / weighted.sum(1).clip(min=_FULL_LINE)
+
     def settle(self, lines: Lines, is_free: np.ndarray) -> list[np.ndarray]:
         """Returns the lines of each claim that wins. No line is given twice, and only free ones are given.
 

@@ -10,8 +10,9 @@ from sparsedoc.inference.detections import Detections, box_areas, box_overlaps
 from sparsedoc.pipeline.analysis.ink import GreyPage
 from sparsedoc.pipeline.layout.claims import Claims, are_filled, fitted_boxes, lines_held
 from sparsedoc.pipeline.layout.cues import find_cues, with_cues
-from sparsedoc.pipeline.layout.grouping import place_leftovers, split_at_bullets
+from sparsedoc.pipeline.layout.leftovers import place_leftovers
 from sparsedoc.pipeline.layout.lines import NO_LINES, Lines, find_lines
+from sparsedoc.pipeline.layout.paragraphs import mend_paragraphs
 from sparsedoc.pipeline.layout.roles import role_of
 from sparsedoc.pipeline.state import PageState
 from sparsedoc.schema.model_card import ModelCard
@@ -45,7 +46,8 @@ class FitText:
         found = page.guesses or _as_detections(texts, self.card.classes)
         found = found.take(np.isin(found.labels, labels) & (found.scores >= _WEAKEST))
         claims = Claims.from_detections(found, lines)
-        containers = _boxes([item for item in others if role_of(item.label) in ("table", "figure")])
+        others = [item for item in others if not (_keeps_text(item) and _is_prose(item, lines, claims))]
+        containers = _boxes(list(filter(_keeps_text, others)))
         groups = claims.settle(lines, ~lines_held(containers, lines).any(0))
 
         won = _masks(groups, lines)
@@ -53,7 +55,9 @@ class FitText:
         is_left = ~lines_held(_boxes(others + pictured), lines).any(0) & ~won.any(0)
         leftovers = [line for line in np.flatnonzero(is_left) if _has_ink(page.grey, lines.inks[line])]
         groups = place_leftovers(lines, groups, np.array(leftovers, int))
-        groups = [part for members in groups for part in split_at_bullets(lines, members)]
+        likeliest = claims.votes(_masks(groups, lines), len(self.card.classes)).argmax(1)
+        is_formula = np.array([role_of(name) == "formula" for name in self.card.classes])[likeliest]
+        groups = mend_paragraphs(lines, groups, is_formula, page.looks[0].rotation)
         return replace(page, objects=(*others, *pictured, *self._objects(groups, lines, claims, page)))
 
     def _objects(
@@ -77,6 +81,16 @@ class FitText:
             )
             if score >= self.thresholds[label] and box_areas(np.array(box)) > 0
         ]
+
+
+def _keeps_text(item: PageObject) -> bool:
+    return role_of(item.label) in ("table", "figure")
+
+
+def _is_prose(item: PageObject, lines: Lines, claims: Claims) -> bool:
+    """Whether what the model took for a table or figure is more likely the running text that fills it."""
+    held = lines_held(_boxes([item]), lines)
+    return bool(claims.strengths(held)[0] > item.score)
 
 
 def _pictured(texts: list[PageObject], lines: Lines, taken: np.ndarray, grey: GreyPage) -> list[PageObject]:

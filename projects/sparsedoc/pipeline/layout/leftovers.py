@@ -1,10 +1,10 @@
-"""Mending groups of lines: placing those that no claim has won, and parting a list's items."""
+"""Finding a place for the lines that no claim has won."""
 
 import numpy as np
 
-from sparsedoc.documents.geometry import box_centres, enclosing_box, transform_boxes, upright_matrix
+from sparsedoc.documents.geometry import enclosing_box, transform_boxes, upright_matrix
 from sparsedoc.pipeline.layout.lines import Lines
-from sparsedoc.pipeline.layout.wording import is_marker, starts_with_bullet
+from sparsedoc.pipeline.layout.wording import is_marker
 
 # In font sizes.
 _WIDE_SPACE = 1.2
@@ -28,19 +28,6 @@ def place_leftovers(lines: Lines, groups: list[np.ndarray], leftovers: np.ndarra
                 if second >= len(groups):  # Two objects that the model found stay two.
                     owners[owners == second] = first
     return [np.flatnonzero(owners == owner) for owner in np.unique(owners[owners >= 0])]
-
-
-def split_at_bullets(lines: Lines, members: np.ndarray) -> list[np.ndarray]:
-    """Returns a group's lines as one part for each bullet that starts an upright row of it."""
-    tops = [
-        lines.boxes[line, 1]
-        for line in members.tolist()
-        if starts_with_bullet(lines.texts[line]) and lines.rotations[line] == 0
-    ]
-    if not tops:
-        return [members]
-    parts = np.searchsorted(np.sort(tops), box_centres(lines.inks[members])[:, 1])
-    return [members[parts == part] for part in np.unique(parts)]
 
 
 def _neighbours(line: int, boxes: np.ndarray, lines: Lines, owners: np.ndarray, found: int) -> list[int]:
