@@ -102,6 +102,12 @@ def test_a_doubtful_table_gives_way_to_the_paragraphs_in_it():
     assert_objects(predict(TWO_PARAGRAPHS, found), ("text", UPPER), ("text", LOWER))
 
 
+def test_a_weak_table_takes_the_cells_that_nothing_else_claims():
+    cells = [line("100", left, baseline) for baseline in (100, 115, 130) for left in (50, 120, 190)]
+    page = predict(pdf_of(*cells), [("table", 0.2, (45, 90, 215, 135))])
+    assert_objects(page, ("table", (50, 93.71, 208, 131.57)))
+
+
 def test_a_table_keeps_its_text():
     table = (45, 85, 210, 130)
     found = [("table", 0.9, table), ("text", 0.6, paragraph_box(50, 100, 1)), ("text", 0.9, LOWER)]
@@ -123,5 +129,5 @@ def test_a_scan_with_a_typed_footer_keeps_the_objects_of_its_picture():
 
 def test_an_image_keeps_its_objects_but_not_those_within_others():
     within = [("title", 0.6, paragraph_box(50, baseline, 1)) for baseline in (100, 150)]
-    page = predict(pixels_of(TWO_PARAGRAPHS, 144), [("text", 0.9, UPPER), ("table", 0.7, LOWER), *within])
+    page = predict(pixels_of(TWO_PARAGRAPHS, 144), [("text", 0.9, UPPER), ("table", 0.89, LOWER), *within])
     assert np.array([item.box for item in page.objects]) / 2 == pytest.approx(np.array([UPPER, LOWER]), abs=2)

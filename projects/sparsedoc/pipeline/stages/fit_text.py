@@ -9,6 +9,7 @@ from sparsedoc.common.class_names import class_positions
 from sparsedoc.inference.detections import Detections, box_areas, box_overlaps
 from sparsedoc.pipeline.analysis.ink import GreyPage
 from sparsedoc.pipeline.layout.claims import Claims, are_filled, fitted_boxes, lines_held
+from sparsedoc.pipeline.layout.containers import is_prose, keeps_text, weak_containers
 from sparsedoc.pipeline.layout.cues import find_cues, with_cues
 from sparsedoc.pipeline.layout.leftovers import place_leftovers
 from sparsedoc.pipeline.layout.lines import NO_LINES, Lines, find_lines
@@ -20,7 +21,8 @@ from sparsedoc.schema.result import PageObject
 
 _WEAKEST = 0.03  # A lower score says nothing.
 _LEAST_CONTRAST = 30  # grey levels
-_MOSTLY = 0.7
+_MOSTLY = 0.8
+_CLEARLY_BETTER = 0.25  # in score
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,12 @@ class FitText:
         found = page.guesses or _as_detections(texts, self.card.classes)
         found = found.take(np.isin(found.labels, labels) & (found.scores >= _WEAKEST))
         claims = Claims.from_detections(found, lines)
-        others = [item for item in others if not (_keeps_text(item) and _is_prose(item, lines, claims))]
-        containers = _boxes(list(filter(_keeps_text, others)))
+        others = self._others(others, lines, claims, page)
+        containers = _boxes(list(filter(keeps_text, others)))
         groups = claims.settle(lines, ~lines_held(containers, lines).any(0))
 
         won = _masks(groups, lines)
-        pictured = _pictured(texts, lines, np.vstack([containers, fitted_boxes(won, lines)]), page.grey)
+        pictured = _pictured(texts, others, lines, fitted_boxes(won, lines), page.grey)
         is_left = ~lines_held(_boxes(others + pictured), lines).any(0) & ~won.any(0)
         leftovers = [line for line in np.flatnonzero(is_left) if _has_ink(page.grey, lines.inks[line])]
         groups = place_leftovers(lines, groups, np.array(leftovers, int))
@@ -59,6 +61,18 @@ class FitText:
         is_formula = np.array([role_of(name) == "formula" for name in self.card.classes])[likeliest]
         groups = mend_paragraphs(lines, groups, is_formula, page.looks[0].rotation)
         return replace(page, objects=(*others, *pictured, *self._objects(groups, lines, claims, page)))
+
+    def _others(
+        self, found: list[PageObject], lines: Lines, claims: Claims, page: PageState
+    ) -> list[PageObject]:
+        """Returns the objects of other classes than text, as the lines confirm them."""
+        kept = [item for item in found if not is_prose(item, lines, claims)]
+        if page.guesses is None:
+            return kept
+        for item in weak_containers(page.guesses, self.card, kept, lines, claims):
+            if item.score >= self.thresholds[self.card.classes.index(item.label)]:
+                kept.append(replace(item, box=tuple(np.clip(item.box, 0, page.box[2:] * 2).tolist())))
+        return kept
 
     def _objects(
         self, groups: list[np.ndarray], lines: Lines, claims: Claims, page: PageState
@@ -83,31 +97,21 @@ class FitText:
         ]
 
 
-def _keeps_text(item: PageObject) -> bool:
-    return role_of(item.label) in ("table", "figure")
-
-
-def _is_prose(item: PageObject, lines: Lines, claims: Claims) -> bool:
-    """Whether what the model took for a table or figure is more likely the running text that fills it."""
-    held = lines_held(_boxes([item]), lines)
-    return bool(claims.strengths(held)[0] > item.score)
-
-
-def _pictured(texts: list[PageObject], lines: Lines, taken: np.ndarray, grey: GreyPage) -> list[PageObject]:
+def _pictured(
+    texts: list[PageObject], others: list[PageObject], lines: Lines, typed: np.ndarray, grey: GreyPage
+) -> list[PageObject]:
     """Returns the objects whose text is there to see but is not in the layer, as all of a scan's are.
 
-    One that lies mostly in a `taken` box, or that repeats a better one, is left out.
+    One that lies mostly within a `typed` box, or within a clearly better table, figure or text, is left out.
     """
     boxes = _boxes(texts)
-    is_pictured = ~are_filled(boxes, fitted_boxes(lines_held(boxes, lines), lines))
-    areas = box_areas(boxes)
-    is_pictured &= ~(box_overlaps(boxes[:, None], taken)[0] > _MOSTLY * areas[:, None]).any(1)
-    clashes = box_overlaps(boxes[:, None], boxes)[0] > _MOSTLY * np.minimum(areas[:, None], areas)
-    kept: list[int] = []
-    for index in sorted(np.flatnonzero(is_pictured).tolist(), key=lambda index: -texts[index].score):
-        if not clashes[index, kept].any() and _has_ink(grey, boxes[index]):
-            kept.append(index)
-    return [texts[index] for index in kept]
+    rivals = [*texts, *filter(keeps_text, others)]
+    rival_scores = np.r_[[item.score for item in rivals], np.full(len(typed), np.inf)]
+    shared, _ = box_overlaps(boxes[:, None], np.vstack([_boxes(rivals), typed]))
+    is_better = rival_scores > rival_scores[: len(texts), None] + _CLEARLY_BETTER
+    is_within = (is_better & (shared > _MOSTLY * box_areas(boxes)[:, None])).any(1)
+    is_typed = are_filled(boxes, fitted_boxes(lines_held(boxes, lines), lines))
+    return [texts[index] for index in np.flatnonzero(~is_within & ~is_typed) if _has_ink(grey, boxes[index])]
 
 
 def _has_ink(grey: GreyPage, box: np.ndarray) -> bool:
