@@ -128,6 +128,6 @@ def test_a_scan_with_a_typed_footer_keeps_the_objects_of_its_picture():
 
 
 def test_an_image_keeps_its_objects_but_not_those_within_others():
-    within = [("title", 0.6, paragraph_box(50, baseline, 1)) for baseline in (100, 150)]
+    within = [("title", 0.51, paragraph_box(50, baseline, 1)) for baseline in (100, 150)]
     page = predict(pixels_of(TWO_PARAGRAPHS, 144), [("text", 0.9, UPPER), ("table", 0.89, LOWER), *within])
     assert np.array([item.box for item in page.objects]) / 2 == pytest.approx(np.array([UPPER, LOWER]), abs=2)

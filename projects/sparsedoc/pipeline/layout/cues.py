@@ -21,8 +21,6 @@ _FOR = {
     "caption's number": ("caption", 1.5),
     "number at the top": ("page_header", 1.5),
     "number at the foot": ("page_footer", 1.5),
-    "short at the top": ("page_header", 0.1),
-    "short at the foot": ("page_footer", 0.4),
     "turned in the margin": ("page_header", 1.0),
     "stands out": ("section_header", 0.25),
     "small note": ("footnote", 0.4),
@@ -31,9 +29,6 @@ _FOR = {
 _AGAINST = {
     "no marker": ("list_item", 0.5),
     "not at the top": ("page_header", 0.1),
-    "not at the foot": ("page_footer", 0.3),
-    "not large": ("title", 0.5),
-    "long and plain": ("section_header", 0.1),
 }
 
 
@@ -77,15 +72,10 @@ def find_cues(
             "caption's number": wording.starts_as_caption(text),
             "number at the top": is_first and wording.is_page_number(text),
             "number at the foot": is_last and wording.is_page_number(text),
-            "short at the top": is_first and is_short and size < _LARGER and not is_bold,
-            "short at the foot": is_last and is_short and size < _SMALLER,
             "turned in the margin": lines.rotations[members[0]] != rotation
             and (right < _MARGIN or left > 1 - _MARGIN),
             "not at the top": top > 0.2 and lines.rotations[members[0]] == rotation,
-            "not at the foot": bottom < 0.8,
             "stands out": is_short and (is_bold or size > _LARGER) and not is_first and not is_last,
-            "not large": size < _LARGER,
-            "long and plain": not is_short and not is_bold and size < _LARGER,
             "small note": size < _SMALLER and top > 0.6 and not is_short and wording.starts_as_note(text),
         }
         yield [name for name, is_shown in shown.items() if is_shown]

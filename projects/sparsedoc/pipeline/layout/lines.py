@@ -11,6 +11,9 @@ from sparsedoc.documents.text_layer import Characters
 _WIDEST_SPACE = 0.9
 _LEVEL = 0.6  # The middles of a superscript and of its neighbour are nearer than this.
 _SIDE_BEARING = 0.04
+_TALLEST_FONT = 1.6
+
+_SMALLEST_SIZE = 0.1  # points
 _STEEPEST = 10  # degrees. Text at a greater slant is a watermark, or a label in a drawing.
 
 
@@ -58,7 +61,8 @@ def _lines(characters: Characters, rotation: int) -> Lines:
     left, top, right, bottom = transform_boxes(characters.boxes, upright).T
     ascent = top - characters.clearances[:, 0]
     descent = bottom + characters.clearances[:, 1]
-    sizes = np.maximum(characters.sizes, (descent - ascent) / 1.6)  # A bitmap font states no useful size.
+    # A bitmap font states no useful size.
+    sizes = np.maximum(characters.sizes, (descent - ascent) / _TALLEST_FONT).clip(min=_SMALLEST_SIZE)
     font = np.maximum(sizes[1:], sizes[:-1])
     gaps = np.maximum(left[1:] - right[:-1], left[:-1] - right[1:])  # Some scripts run to the left.
     is_level = np.abs(np.diff(ascent + descent)) / 2 < _LEVEL * font

@@ -22,7 +22,7 @@ from sparsedoc.schema.result import PageObject
 _WEAKEST = 0.03  # A lower score says nothing.
 _LEAST_CONTRAST = 30  # grey levels
 _MOSTLY = 0.8
-_CLEARLY_BETTER = 0.25  # in score
+_CLEARLY_BETTER = 0.35  # in score
 
 
 @dataclass(frozen=True)
