@@ -1,6 +1,6 @@
 """Scores and times a layout model beside pymupdf4llm's layout step.
 
-./run python -m benchmarks.layout DOCLAYNET_DEV [--model M] [--order COCO ...]
+./run python -m benchmarks.layout DOCLAYNET_DEV --model M [--order COCO ...]
 """
 
 import argparse
@@ -134,7 +134,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("doclaynet", type=Path, help="COCO over one-page PDFs")
-    parser.add_argument("--model", default="layout")
+    parser.add_argument("--model", required=True)
     parser.add_argument("--order", nargs="+", type=Path, default=[], help="sets annotated in reading order")
     parser.add_argument("--skip", nargs="+", choices=["peer", "images"], default=[])
     parser.add_argument("--pages", type=int, help="the most pages of each set, evenly spaced")

@@ -1,8 +1,5 @@
-# What the rounds of train_layout.py share. The batch and the loader suit a GPU.
+# The recipe of train_layout.py. The batch and the loader suit a GPU.
 _BASE_: ../configs/base/layout.yaml
-MODEL:
-  TIMM:
-    TRAIN_NORMS: True
 DATALOADER:
   PROCESSES: True
   NUM_WORKERS: 10
@@ -11,6 +8,7 @@ INPUT:
     SHARE: 0.2
 SOLVER:
   EPOCHS: 0.0
+  MAX_ITER: 12000
   IMS_PER_BATCH: 32
   REFERENCE_BATCH: 32
   BASE_LR: 0.001
@@ -20,4 +18,4 @@ SOLVER:
   WEIGHT_DECAY_BIAS: 0.0
   WARMUP_ITERS: 100
 TEST:
-  MAX_VALIDATIONS: 1
+  MAX_VALIDATIONS: 4

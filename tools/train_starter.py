@@ -5,30 +5,25 @@
 
 import argparse
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
 
-from dataset_registry.writing import write_coco
 from sparsedoc import starter
-from sparsedoc.checkpoint.model_file import save_model
-from sparsedoc.checkpoint.weights import read_weights
 from sparsedoc.engine.run_folder import RunFolder
 from sparsedoc.engine.runs import run_job
 from sparsedoc.engine.training_job import TrainingJob
-from sparsedoc.export.exporting import export_model
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.layouts import document
 from sparsedoc.synthetic.typesetting import typeset
 from sparsedoc.synthetic.writing import generate
-from tools.ctdar_split import VALIDATION_PAGES, ctdar_split
+from tools.ctdar_split import VALIDATION_PAGES, write_ctdar_split
+from tools.packing import pack
 
 # These replace the thresholds that each round's validation chooses. They were set during development,
 # from scores on cTDaR's validation pages and on Marmot.
 THRESHOLDS = {"table": 0.5, "figure": 0.5, "formula": 0.5}
-_LARGE = 4096  # Smaller tensors stay in float32.
 
 
 class Round(NamedTuple):
@@ -54,12 +49,7 @@ def generated(folder: Path, count: int, seed: int) -> str:
 
 def train(ctdar: Path, out: Path) -> Path:
     """Runs the rounds that have not finished, and returns the last one's model."""
-    real_train = out / "ctdar-train.json"
-    real_val = out / "ctdar-val.json"
-    if not real_val.exists():
-        training_pages, validation_pages = ctdar_split(ctdar)
-        write_coco(training_pages, real_train)
-        write_coco(validation_pages, real_val)
+    real_train, real_val = write_ctdar_split(ctdar, out)
     start: list[str] = []
     for number, (pages, repeats, settings) in enumerate(ROUNDS, 1):
         folder = RunFolder(out / f"round-{number}")
@@ -76,16 +66,6 @@ def train(ctdar: Path, out: Path) -> Path:
             run_job(job)
         start = ["MODEL.WEIGHTS", str(folder.model)]
     return folder.model
-
-
-def pack(model: Path, calibration: list[str]) -> None:
-    """Writes half-precision weights to fine-tune from, and an int8 graph to predict with."""
-    best = read_weights(str(model))
-    assert best.info is not None
-    halved = {name: one.half() if one.numel() >= _LARGE else one for name, one in best.tensors.items()}
-    thresholds = [THRESHOLDS[name] for name in best.info.classes]
-    save_model(starter.WEIGHTS, halved, replace(best.info, thresholds=thresholds))
-    export_model(starter.WEIGHTS, starter.GRAPH, calibration, overwrite=True)
 
 
 def write_sample() -> None:
@@ -108,7 +88,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("out/starter"))
     options = parser.parse_args()
     model = train(options.ctdar, options.out)
-    pack(model, [str(options.out / "generated-val"), str(options.out / "ctdar-val.json")])
+    calibration = [str(options.out / "generated-val"), str(options.out / "ctdar-val.json")]
+    pack(model, starter.WEIGHTS, calibration, THRESHOLDS)
     if not starter.SAMPLE.exists():  # The tests know what is on its pages.
         write_sample()
 

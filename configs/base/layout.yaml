@@ -6,6 +6,7 @@ MODEL:
     NAME: build_timm_fpn_backbone
   TIMM:
     NAME: mobilenetv4_conv_small
+    TRAIN_NORMS: True
   SparseRCNN:
     NUM_PROPOSALS: 8
     IMAGE_PROPOSALS: 88

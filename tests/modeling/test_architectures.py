@@ -74,7 +74,8 @@ def test_every_config_builds_and_names_its_starting_weights(path):
     cfg = load_config(path, ["MODEL.DEVICE", "meta"])
     with torch.device("meta"):
         model = model_for(cfg, 5)
-    assert sum(parameter.numel() for parameter in model.parameters()) > 10**7
+    count = sum(parameter.numel() for parameter in model.parameters())
+    assert round(count / 10**6) == 4 if path.stem == "layout" else count > 10**7
     assert "://" in cfg.MODEL.WEIGHTS
 
 
