@@ -25,8 +25,8 @@ _DESCRIPTION = "a LabelMe file"
 
 
 class _Shape(msgspec.Struct):
-    label: str | int
     points: list[tuple[float, float]]
+    label: str | int | None = None
     shape_type: str | None = None  # The first versions had only polygons.
     group_id: int | str | None = None
 
@@ -75,7 +75,9 @@ def _regions(draft: Draft, path: Path, shapes: list[_Shape]) -> list[Region]:
     for shape in shapes:
         name = str(shape.label)
         points = [value for point in shape.points for value in point]
-        if shape.shape_type in _SHAPES_WITHOUT_AREA:
+        if shape.label is None or not name.strip():
+            draft.report(Kind.UNUSED_SHAPE, f"{path}: a shape without a label")
+        elif shape.shape_type in _SHAPES_WITHOUT_AREA:
             draft.report(Kind.UNUSED_SHAPE, f"{path}: a {shape.shape_type} labelled {name}")
         elif shape.shape_type == "circle" and len(shape.points) == 2:
             centre, on_edge = shape.points

@@ -33,3 +33,13 @@ def test_the_embedded_image_stands_in_for_a_missing_file(tmp_path):
         assert (contents(dataset), dataset.problems) == ({"a.png": OBJECTS}, ())
         assert Path(dataset.pages.files[0]).read_bytes() == content
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_shape_without_a_label_is_named_and_left_out(tmp_path):
+    image(tmp_path / "a.png")
+    rectangle = {"shape_type": "rectangle", "points": [[40, 50], [240, 150]]}
+    labels = [{"label": "table"}, {"label": ""}, {"label": " "}, {"label": None}, {}]
+    stand_ins.labelme_file(tmp_path / "a.json", [rectangle | label for label in labels])
+    dataset = read_dataset(tmp_path)
+    assert contents(dataset) == {"a.png": [OBJECTS[0]]}
+    assert set(problems_of(dataset)) == {"UNUSED_SHAPE"}
