@@ -162,9 +162,8 @@ class TableEnd:
         values = line.phrases[line.phrases[:, 0] > self.box[0] + _STUB_SHARE * self._width]
         if len(line.phrases) < 2 or not len(values) or (self._is_prose(line) and not self._holds_prose):
             return False
-        # A heading may be wider than its column, but no phrase lies beside the table.
-        centres = line.phrases[:, ::2].mean(1)
-        if centres[0] < self.box[0] or centres[-1] > self.box[2]:
+        # The last column's heading may be wider than its values. What starts in the margin is a title.
+        if line.box[0] < self.box[0] - 1 or line.phrases[-1, ::2].mean() > self.box[2]:
             return False
         aligned = self._are_aligned(values)
         if self.is_top:  # Headings often span columns, but a title above a rule is not one.
