@@ -54,3 +54,13 @@ def test_another_snapping_class_cuts_no_word_and_an_unknown_one_is_not_moved(as_
     assert box[3] <= characters[box_centres(characters)[:, 1] > box[3], 1].min() + 2
     stamp = PageObject("stamp", 0.9, cutting)
     assert snapped(pdf, stamp, as_scan) == stamp
+
+
+def test_a_table_that_grows_over_a_part_of_itself_comes_once():
+    pdf = page_of(f"#lorem(90)\n\n{table(stroke='0.5pt')}#lorem(90)")
+    left, top, right, bottom = bold_box(pdf)
+    head = PageObject("table", 0.9, (left, top, right, top + 20))
+    body = PageObject("table", 0.8, (left, top + 16, right, bottom))
+    page = orient(PageState.from_picture(*open_document(pdf).read_with_text(1, at_dpi(120))))
+    (found,) = Snap(["table"])(replace(page, objects=(head, body))).objects
+    assert holds_exactly_the_bold_text(pdf, [found.box])

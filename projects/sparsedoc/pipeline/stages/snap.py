@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _SEARCHED = np.array((0.6, 0.15))  # How far around a box marks are sought, as a
 _LEAST_SEARCHED = 6  # font sizes
 _LETTER_GAP = 0.2  # font sizes
 _SAME_IOU = 0.8
+_WITHIN = 0.9  # The share of a box that lies in another which holds it.
 _FONTS_ACROSS_A_PAGE = 60  # For a page with too little text to measure.
 
 
@@ -33,12 +35,29 @@ class Snap:
         keys = set(map(class_key, self.classes))
         snapping = [item for item in page.objects if class_key(item.label) in keys]
         boxes = np.array([item.box for item in snapping])
-        snapped: list[PageObject] = []
+        moves: list[_Move] = []
         for item in sorted(snapping, key=lambda item: -item.score):
             moved = _snapped(item, boxes, page)
-            if not any(_are_one(moved, better) for better in snapped):
-                snapped.append(moved)
+            if not any(_are_one(moved, better.after) for better in moves):
+                moves.append(_Move(item, moved))
+        snapped = [move.after for move in moves if not any(_swallows(other, move) for other in moves)]
         return replace(page, objects=(*snapped, *(item for item in page.objects if item not in snapping)))
+
+
+class _Move(NamedTuple):
+    before: PageObject
+    after: PageObject
+
+
+def _swallows(whole: _Move, part: _Move) -> bool:
+    """Whether an object has grown over a part of itself that the model gave separately."""
+    is_one_class = whole.after.label == part.after.label
+    return is_one_class and _holds(whole.after, part.after) and not _holds(whole.before, part.before)
+
+
+def _holds(outer: PageObject, inner: PageObject) -> bool:
+    shared, _ = box_overlaps(np.array(outer.box), np.array(inner.box))
+    return bool(shared > _WITHIN * box_areas(np.array(inner.box)))
 
 
 def _are_one(first: PageObject, second: PageObject) -> bool:
