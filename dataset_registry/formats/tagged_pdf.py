@@ -9,7 +9,7 @@ from dataset_registry.draft import Draft
 from dataset_registry.problems import Kind
 from dataset_registry.source import Source, Splits, files_in, folders_under, split_named_in, subfolders
 from dataset_registry.tagged.labelling import LabelledPage, label_document
-from dataset_registry.tagged.regions import CLASSES
+from sparsedoc.common.class_names import LAYOUT_CLASSES
 from sparsedoc.common.errors import InputError
 from sparsedoc.common.parallel import prefetch_map
 from sparsedoc.documents.content import Content
@@ -75,7 +75,7 @@ def label_pdf(file: Path) -> dict[int, LabelledPage | None]:
 def add_tagged_page(draft: Draft, file: Path, number: int, page: LabelledPage) -> None:
     """Adds a page and its objects. The draft gets all the layout classes, whether they occur or not."""
     draft.in_pixels = False
-    for name in CLASSES:
+    for name in LAYOUT_CLASSES:
         draft.label(name)
     document = file.relative_to(draft.source) if draft.source in file.parents else file.name
     index = draft.add_page(page_reference(str(file), number), (page.width, page.height), str(document))

@@ -8,19 +8,6 @@ import numpy as np
 from sparsedoc.documents.geometry import Box, enclosing_box
 from sparsedoc.documents.tagged_page import UNTAGGED
 
-CLASSES = (
-    "title",
-    "section_header",
-    "text",
-    "list_item",
-    "caption",
-    "footnote",
-    "page_header",
-    "page_footer",
-    "table",
-    "figure",
-    "formula",
-)
 DOUBTFUL = ""  # in place of a class, for a block that becomes a crowd
 
 

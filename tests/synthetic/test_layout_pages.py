@@ -10,6 +10,7 @@ import pypdfium2 as pdfium
 import pytest
 from fontTools.ttLib import TTFont
 
+from sparsedoc.common.class_names import LAYOUT_CLASSES
 from sparsedoc.common.errors import InputError
 from sparsedoc.synthetic import writing
 from sparsedoc.synthetic.chance import Chance
@@ -17,7 +18,7 @@ from sparsedoc.synthetic.finishing import finished
 from sparsedoc.synthetic.layouts import GENRES, document
 from sparsedoc.synthetic.markup import labelled, labelled_text
 from sparsedoc.synthetic.style import Options
-from sparsedoc.synthetic.typesetting import LAYOUT_CLASSES, TypesetPage, overlaps, pages_of, typeset
+from sparsedoc.synthetic.typesetting import TypesetPage, overlaps, pages_of, typeset
 from tests.helpers import command
 
 SMALL_PAGE = "#set page(width: 300pt, height: 200pt, margin: 30pt)\n#set text(size: 10pt)\n"

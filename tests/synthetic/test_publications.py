@@ -7,10 +7,11 @@ import numpy as np
 import pypdfium2 as pdfium
 import pytest
 
+from sparsedoc.common.class_names import LAYOUT_CLASSES
 from sparsedoc.synthetic.chance import Chance
 from sparsedoc.synthetic.layouts import GENRES, document
 from sparsedoc.synthetic.style import Options
-from sparsedoc.synthetic.typesetting import LAYOUT_CLASSES, pages_of, typeset
+from sparsedoc.synthetic.typesetting import pages_of, typeset
 
 PUBLICATIONS = ["annual_report", "filing", "manual", "article", "law", "tender", "patent"]
 LONG_SIDE = 600

@@ -4,6 +4,21 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+# They follow DocLayNet's conventions.
+LAYOUT_CLASSES = (
+    "title",
+    "section_header",
+    "text",
+    "list_item",
+    "caption",
+    "footnote",
+    "page_header",
+    "page_footer",
+    "table",
+    "figure",
+    "formula",
+)
+
 
 def class_key(name: str) -> str:
     """Returns a key that is equal for all spellings of a class."""

@@ -12,16 +12,13 @@ import numpy as np
 import pypdfium2 as pdfium
 import typst
 
+from sparsedoc.common.class_names import LAYOUT_CLASSES
 from sparsedoc.documents.pdfium_pages import render
 from sparsedoc.synthetic.assets import fonts
 from sparsedoc.synthetic.markup import OBJECT_LINK_PREFIX, TEXT_LINK_PREFIX
 from sparsedoc.synthetic.text_boxes import Box, text_pieces
 
 CLASSES = ("table", "figure", "formula", "logo", "signature")
-LAYOUT_CLASSES = (
-    *("title", "section_header", "text", "list_item", "caption", "footnote"),
-    *("page_header", "page_footer", "table", "figure", "formula"),
-)
 _LAYOUT_NAMES = {"logo": "figure", "signature": "figure"}
 _READING_RANKS = {"page_header": -1, "footnote": 1, "page_footer": 2}  # The body's is 0.
 _LEAST_CONTRAST = 8  # A pixel is ink when a channel differs from the paper's by more than this.

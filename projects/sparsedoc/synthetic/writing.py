@@ -11,6 +11,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from sparsedoc.common.class_names import LAYOUT_CLASSES
 from sparsedoc.common.coco import CocoAnnotation, CocoImage, dump_coco, numbered_categories
 from sparsedoc.common.errors import first_line
 from sparsedoc.common.output_folder import EarlierFiles, OutputFolder, check_file_replaceable
@@ -21,7 +22,7 @@ from sparsedoc.synthetic.finishing import OLD_SCAN_ZOOM, FinishedPage, finished
 from sparsedoc.synthetic.layouts import GENRES, LAYOUT_GENRES, document
 from sparsedoc.synthetic.style import Options
 from sparsedoc.synthetic.typefaces import typefaces
-from sparsedoc.synthetic.typesetting import CLASSES, LAYOUT_CLASSES, overlaps, pages_of, typeset
+from sparsedoc.synthetic.typesetting import CLASSES, overlaps, pages_of, typeset
 
 LONG_SIDE = 1056
 _OLD_SHARE = 0.1  # Of the documents for the layout classes.
