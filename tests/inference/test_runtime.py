@@ -67,3 +67,21 @@ for _ in range(16):
     threading.Thread(target=start).start()
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_a_signal_is_handled_after_models_are_freed_in_the_order_of_loading(ink_model):
+    script = f"""
+import gc, signal
+from sparsedoc import Detector
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background shell ignores it.
+first, second = (Detector.load({str(ink_model)!r}, runtime="openvino") for _ in range(2))
+del first
+gc.collect()
+del second
+gc.collect()
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120) == "interrupted\n"

@@ -1,6 +1,7 @@
 """Running an exported model in OpenVINO or ONNX Runtime, with their telemetry off."""
 
 import ctypes
+import functools
 import os
 import threading
 import weakref
@@ -65,11 +66,21 @@ def _import_openvino() -> Any:
     return openvino
 
 
+@functools.cache
+def _openvino_core(process_id: int) -> Any:
+    """Returns the process's one `Core`, which is never freed. A forked child gets its own.
+
+    Each `Core` installs a stack for signal handlers, and puts back the one before when it is freed. If that
+    one has been freed too, the next Ctrl-C crashes the process.
+    """
+    return _import_openvino().Core()
+
+
 class OpenVinoRuntime(Runtime):
     """Runs an exported model on the CPU, several pages side by side."""
 
     def __init__(self, path: Path, precision: str, threads: int) -> None:
-        core = _import_openvino().Core()
+        core = _openvino_core(os.getpid())
         cores = threads or os.cpu_count() or 1
         settings: dict[str, Any] = {
             "INFERENCE_NUM_THREADS": threads,
