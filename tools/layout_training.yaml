@@ -1,7 +1,6 @@
 # The recipe of train_layout.py. The batch and the loader suit a GPU.
 _BASE_: ../configs/base/layout.yaml
 DATALOADER:
-  PROCESSES: True
   NUM_WORKERS: 10
 INPUT:
   SCAN:

@@ -47,7 +47,8 @@ def build_data(sources: Path, ctdar: Path, out: Path, pages: int) -> tuple[dict[
     generated_train = generated("generated-train", pages, seed=1)
     generated_val = generated("generated-val", round(_GENERATED_VALIDATION_SHARE * pages) + 1, seed=0)
     train = {generated_train: 1, out / "tagged-train.json": 1, untagged: 2, ctdar_train: 4}
-    return train, [generated_val, out / "tagged-val.json", ctdar_val]
+    val = [generated_val, out / "tagged-val.json", ctdar_val]
+    return train, [labels for labels in val if labels.exists()]  # A few tagged documents give none.
 
 
 def train(repeats: dict[Path, int], val: Sequence[Path], folder: RunFolder, settings: Sequence[str]) -> None:

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from dataset_registry import read_dataset
-from sparsedoc import InputError
 from sparsedoc.config import load_config
 from sparsedoc.data.loader import TrainingPages
 from sparsedoc.data.mapper import PageMapper
@@ -141,25 +140,3 @@ def test_a_later_page_of_a_file_is_read_and_its_box_lies_on_its_object(tmp_path,
     rows, columns = np.nonzero(page["image"][1].numpy() < 128)
     (box,) = page["instances"].gt_boxes.tensor.tolist()
     assert box == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=2.5)
-
-
-def test_processes_load_the_same_batches_as_threads(config, tmp_path):
-    dataset = read_dataset(write_coco(tmp_path, {f"{n}.png": [("table", (n, 20, 50, 60))] for n in range(6)}))
-    for n in range(6):
-        noise = np.random.default_rng(n).integers(256, size=(300, 200, 3), dtype=np.uint8)
-        Image.fromarray(noise).save(tmp_path / f"{n}.png")
-
-    def pages(processes):
-        cfg = load_config(
-            config, as_overrides({"DATALOADER.PROCESSES": processes, "DATALOADER.NUM_WORKERS": 2})
-        )
-        batches = TrainingPages(cfg, [dataset], dataset.classes).batches(3)
-        return [page for batch in itertools.islice(batches, 3) for page in batch]
-
-    for expected, found in zip(pages(False), pages(True), strict=True):
-        assert found["image"].equal(expected["image"])
-        assert found["instances"].gt_boxes.tensor.equal(expected["instances"].gt_boxes.tensor)
-    for file in tmp_path.glob("*.png"):
-        file.write_bytes(b"")
-    with pytest.raises(InputError, match=r"^\S+png: not an image[^\n]*$"):
-        pages(True)

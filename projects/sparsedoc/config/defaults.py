@@ -84,8 +84,6 @@ def add_sparsedoc_config(cfg: CfgNode) -> None:
     effects = {"SKEW": 0.5, "MARGINS": 0.5, "BLUR": 0.3, "NOISE": 0.4, "JPEG": 0.4, "BINARISE": 0.2}
     cfg.INPUT.SCAN = CfgNode({"ENABLED": False, "SHARE": 0.3, **effects})
 
-    cfg.DATALOADER.PROCESSES = False
-
     cfg.DATASETS.REPEATS = ()
     cfg.DATASETS.VAL = ()
     cfg.DATASETS.VAL_FRACTION = 0.1

@@ -1,7 +1,7 @@
 """Batches, prepared ahead by threads.
 
-Decoding and resizing release the interpreter lock, so threads keep up with most models. Unlike worker
-processes they add no copy of the dataset, need no shared memory, and cannot outlive a killed run.
+Decoding and resizing release the interpreter lock, so threads keep up. Unlike worker processes
+they add no copy of the dataset, need no shared memory, and cannot outlive a killed run.
 """
 
 import itertools
@@ -18,7 +18,6 @@ from sparsedoc.common.errors import InputError
 from sparsedoc.common.parallel import prefetch_map
 from sparsedoc.data.mapper import PageMapper
 from sparsedoc.data.sampler import BatchOrder
-from sparsedoc.data.worker_processes import load_in_processes
 from sparsedoc.modeling.batching import Page
 
 logger = logging.getLogger(__name__)
@@ -40,7 +39,6 @@ class TrainingPages:
         self._starts = np.cumsum([0, *map(len, self._datasets)])
         self._mapper = PageMapper(cfg, is_train=True)
         self._workers = cfg.DATALOADER.NUM_WORKERS
-        self._prefetch = load_in_processes if cfg.DATALOADER.PROCESSES else prefetch_map
         self._one_size = cfg.INPUT.ONE_SIZE_PER_BATCH
         widths, heights = np.concatenate([dataset.pages.sizes for dataset in self._datasets]).T
         landscape = (widths > heights) & cfg.DATALOADER.ASPECT_RATIO_GROUPING
@@ -55,10 +53,10 @@ class TrainingPages:
             whole_batch = [(step, slot, index) for slot, index in enumerate(self.order[step])]
             return whole_batch[rank::ranks]
 
-        return self._prefetch(self._load_share, map(plan, itertools.count(first_step)), self._workers)
+        def load(share: list[tuple[int, int, int]]) -> list[Page]:
+            return [self._load(step, slot, index) for step, slot, index in share]
 
-    def _load_share(self, share: list[tuple[int, int, int]]) -> list[Page]:
-        return [self._load(step, slot, index) for step, slot, index in share]
+        return prefetch_map(load, map(plan, itertools.count(first_step)), self._workers)
 
     def _load(self, step: int, slot: int, index: int, failures: int = 0) -> Page:
         """Returns a page, given its place in the step's batch and its index among all datasets' pages."""
