@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.ops import box_convert, box_iou
+from torchvision.ops import box_iou
 
 from sparsedoc.modeling import SparseRCNN
 from sparsedoc.modeling.batching import Page
@@ -117,14 +117,8 @@ class Distillation(nn.Module):
         pyramid = fpn_pyramid(teacher.backbone, stages, teacher.in_features, False)
         extents = torch.tensor([(width, height) * 2 for height, width in images.image_sizes])
         extents = extents.to(teacher.device, non_blocking=True)
-        proposals = Proposals(
-            box_convert(teacher.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
-            teacher.init_proposal_features.weight.expand(len(pages), -1, -1),
-            extents,
-        )
-        cells = None
+        proposals, cells = teacher.propose(pyramid, extents)
         if teacher.proposer is not None:
-            proposals, cells = teacher.proposer(pyramid, proposals)
             drawn = teacher.proposer.count
             proposals.boxes[:, :drawn] = student_proposals.boxes[:, :drawn]
         return _Outputs(pyramid, proposals, teacher.head(pyramid, proposals), cells)

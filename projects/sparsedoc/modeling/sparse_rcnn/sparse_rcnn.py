@@ -124,7 +124,7 @@ class SparseRCNN(PageDetector):
 
         def losses_of(stages: dict[str, Tensor]) -> Losses:
             pyramid = self._pyramid(stages, images.tensor)
-            proposals, cells = self._proposals(pyramid, extents)
+            proposals, cells = self.propose(pyramid, extents)
             denoising_slots = None
             if self.denoiser is not None:
                 proposals, denoising_slots = self.denoiser(proposals, targets, seeds)
@@ -146,7 +146,7 @@ class SparseRCNN(PageDetector):
             Boxes, scores and classes, each (pages, proposals, ...).
         """
         pyramid = self._pyramid(trunk_of(self.backbone)(images), images)
-        proposals, _ = self._proposals(pyramid, extents)
+        proposals, _ = self.propose(pyramid, extents)
         predictions = self.head(pyramid, proposals)
         boxes = predictions.boxes[-1]
         class_scores = self.scores(predictions.logits[-1], boxes)
@@ -164,7 +164,8 @@ class SparseRCNN(PageDetector):
         scores = logits.sigmoid()
         return demote_duplicates(boxes, scores, _DUPLICATE_IOU) if self.criterion.one_to_many else scores
 
-    def _proposals(self, pyramid: Pyramid, extents: Tensor) -> tuple[Proposals, Cells | None]:
+    def propose(self, pyramid: Pyramid, extents: Tensor) -> tuple[Proposals, Cells | None]:
+        """Returns the first stage's proposals, and what the cells predict if some come from the page."""
         learned = Proposals(
             box_convert(self.init_proposal_boxes.weight, "cxcywh", "xyxy") * extents[:, None],
             self.init_proposal_features.weight.expand(extents.shape[0], -1, -1),
